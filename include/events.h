@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Records of the ring buffer. Each starts with its type; pids are in pgtrace's namespace. */
+#pragma once
+#include <linux/types.h>
+
+enum event_type {
+	EVENT_PGBENCH_EXECUTED, /* the command ran a program named like pgbench; it may be a wrapper */
+	EVENT_SERVER_EXECUTED,	/* somebody ran a program named like postgres */
+	EVENT_SERVER_REACHED,	/* pgbench connected to this postmaster */
+	EVENT_WINDOW_OPENED,	/* the first client sent its first request */
+	EVENT_PGBENCH_EXITED,
+	EVENT_SLOW_TRANSACTION,
+	EVENT_SPAN,
+};
+
+struct process_event {
+	__u32 type;
+	__u32 pid;
+	__u64 at;
+};

@@ -1,0 +1,107 @@
+#include "base/json.h"
+
+#include <math.h>
+
+double get_number_or(const json_t *object, const char *key, double fallback)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_number(value) ? json_number_value(value) : fallback;
+}
+
+double get_number(const json_t *object, const char *key)
+{
+	return get_number_or(object, key, NAN);
+}
+
+const char *get_string(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+const char *get_string_or(const json_t *object, const char *key, const char *fallback)
+{
+	const char *value = get_string(object, key);
+
+	return value ? value : fallback;
+}
+
+bool get_bool(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+json_t *find_by_id(const json_t *array, const char *id)
+{
+	size_t index;
+	json_t *element;
+
+	json_array_foreach(array, index, element) {
+		if (g_strcmp0(get_string(element, "id"), id) == 0)
+			return element;
+	}
+	return NULL;
+}
+
+json_t *new_number(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *new_string(const char *value)
+{
+	g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
+
+	return valid ? json_string(valid) : json_null();
+}
+
+void set_number(json_t *object, const char *key, double value)
+{
+	json_object_set_new(object, key, new_number(value));
+}
+
+void set_integer(json_t *object, const char *key, int64_t value)
+{
+	json_object_set_new(object, key, json_integer(value));
+}
+
+void set_string(json_t *object, const char *key, const char *value)
+{
+	json_object_set_new(object, key, new_string(value));
+}
+
+void set_format(json_t *object, const char *key, const char *format, ...)
+{
+	g_autofree char *value = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	value = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	set_string(object, key, value);
+}
+
+void set_bool(json_t *object, const char *key, bool value)
+{
+	json_object_set_new(object, key, json_boolean(value));
+}
+
+json_t *child_object(json_t *object, const char *key)
+{
+	if (!json_is_object(json_object_get(object, key)))
+		json_object_set_new(object, key, json_object());
+	return json_object_get(object, key);
+}
+
+json_t *child_array(json_t *object, const char *key)
+{
+	if (!json_is_array(json_object_get(object, key)))
+		json_object_set_new(object, key, json_array());
+	return json_object_get(object, key);
+}
+
+json_t *append_object(json_t *array)
+{
+	json_array_append_new(array, json_object());
+	return json_array_get(array, json_array_size(array) - 1);
+}

@@ -1,0 +1,26 @@
+/* One run of the user's command, traced or not, appended to a recording. */
+#pragma once
+#include "recording/writer.h"
+
+struct session_options {
+	char *const *command;	  /* executed as it is */
+	char *const *environment; /* "NAME=value" additions, or NULL */
+	const char *label;	  /* recorded with the run, or NULL */
+	bool untraced;		  /* record only pgbench's summary and the facts that need no BPF */
+	double duty_percent;	  /* 0 means all of the time */
+	int output_fd;		  /* where the command's stdout is copied, or -1 */
+	bool shows_progress;
+};
+
+struct session_result {
+	int status;	  /* to exit with: 0, the command's own, or one of cli/command.h */
+	bool interrupted; /* by a signal to pgtrace: start no further run */
+	bool reportable;  /* the recording holds a run that is worth a report */
+	double tps;	  /* NAN without a summary */
+};
+
+/* Logs whatever goes wrong. */
+struct session_result session_run(const struct session_options *options, struct writer *writer);
+
+/* Runs `sh -c script` as the invoking user, its output on stderr. Returns its exit status. */
+int session_run_hook(const char *script);

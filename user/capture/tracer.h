@@ -1,0 +1,51 @@
+/* Owns the BPF programs and their maps. Not thread-safe. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "capture/pgbench_options.h"
+#include "capture/server.h"
+#include "events.h"
+
+struct tracer;
+struct pgtrace_bpf;
+
+struct tracer_options {
+	int clients;  /* sizes the maps; 0 if unknown */
+	bool watches; /* attach: follow every client of the server, none of them ours */
+};
+
+/* These two log what is wrong and what to do when they fail. Collectors configure in between. */
+struct tracer *tracer_open(const struct tracer_options *options);
+bool tracer_start(struct tracer *tracer);
+
+/* Detaches every program. The maps stay readable. */
+void tracer_stop(struct tracer *tracer);
+void tracer_free(struct tracer *tracer); /* accepts NULL */
+
+/* Include "pgtrace.skel.h" to use it. */
+struct pgtrace_bpf *tracer_skeleton(const struct tracer *tracer);
+
+/* Whether the running kernel has this tracepoint, and PGTRACE_DISABLE does not name it. */
+bool tracer_has_tracepoint(const struct tracer *tracer, const char *name);
+
+/* Makes a cluster recognisable. Call it for every postmaster before pgbench can connect. */
+void tracer_add_server(struct tracer *tracer, const struct server *server);
+
+/* Follows the processes that the calling thread forks from now on, and theirs; or stops that. */
+void tracer_follow_children(struct tracer *tracer, bool follow);
+
+/* Readable when events wait. tracer_drain() hands each to the callback and never blocks. */
+int tracer_event_fd(const struct tracer *tracer);
+typedef void (*tracer_event_fn)(void *context, const void *event, size_t size);
+void tracer_drain(struct tracer *tracer, tracer_event_fn callback, void *context);
+
+/* Monotonic bounds of pgbench's window, as the kernel saw them. */
+struct window {
+	int64_t start_ns; /* 0 until it opens */
+	int64_t end_ns;	  /* the latest disconnection; final once pgbench has exited */
+};
+
+/* `pgbench` may be NULL. Its version and -C decide whether connecting is inside the window. */
+struct window tracer_window(const struct tracer *tracer, const struct pgbench_options *pgbench);

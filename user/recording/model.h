@@ -1,0 +1,47 @@
+/* A recording in memory: measurements, and no conclusions. docs/recording.md has the format. */
+#pragma once
+#include "base/json.h"
+
+#define RECORDING_VERSION 1
+
+/* Names are interned in the recording, so within one, equal names are equal pointers. */
+struct amount {
+	const char *name;
+	int64_t value;
+};
+
+struct amounts {
+	struct amount *items;
+	size_t length;
+};
+
+struct interval {
+	double start_s, end_s; /* from the start of pgbench's window */
+	struct amounts times;  /* cause id -> ns, summed over clients; they never overlap */
+	struct amounts counts; /* everything else that adds up over time */
+};
+
+struct run {
+	json_t *start;	   /* the "run" record: mode, command, label, started */
+	json_t *facts;	   /* every "facts" record merged: dotted key -> scalar */
+	GArray *intervals; /* struct interval, in time order */
+	json_t *records;   /* type -> array of the other records, in file order */
+	json_t *end;	   /* the "end" record, or NULL if the run was cut short */
+};
+
+struct recording {
+	char *name; /* the file, as the user named it */
+	json_t *header;
+	GPtrArray *runs; /* struct run * */
+	bool has_footer;
+	GStringChunk *names;
+};
+
+/* Borrowed; NULL when the run has none. json_array_foreach() accepts NULL. */
+const json_t *run_records(const struct run *run, const char *type);
+const json_t *run_last_record(const struct run *run, const char *type);
+
+/* 0 when absent. */
+int64_t amounts_get(const struct amounts *amounts, const char *name);
+
+void recording_free(struct recording *recording);
