@@ -1,0 +1,71 @@
+/*
+ * Intervals and verdicts for small samples of runs. The run is the unit: its transactions share
+ * one machine state, so they are not independent. Every interval is a two-sided 95% one.
+ */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct sample {
+	const double *values;
+	size_t length;
+};
+
+/* With fewer than two values a side, everything but `value` is NAN. */
+struct estimate {
+	double value;
+	double low, high;
+	double standard_error;
+	double degrees_of_freedom;
+};
+
+/* PAIRED: a[i] and b[i] ran in one round, so drift that they share cancels. Lengths are equal. */
+enum pairing {
+	UNPAIRED,
+	PAIRED,
+};
+
+enum verdict {
+	VERDICT_UNDECIDED,
+	VERDICT_DIFFERENT,
+	VERDICT_EQUIVALENT,
+};
+
+/* NAN for too few values. */
+double sample_mean(struct sample sample);
+double sample_median(struct sample sample);
+double sample_deviation(struct sample sample);
+
+/* The t with P(|T| > t) = `risk`. */
+double student_critical(double risk, double degrees_of_freedom);
+
+struct estimate estimate_mean(struct sample sample);
+
+/* mean(b) - mean(a), by Welch's t interval or, paired, by the sign-flip or the t interval. */
+struct estimate estimate_difference(struct sample a, struct sample b, enum pairing pairing);
+
+/* mean(b) / mean(a) - 1, for positive values. Its standard error is that of the log ratio. */
+struct estimate estimate_change(struct sample a, struct sample b, enum pairing pairing);
+
+/* Equivalent if a change's interval lies within +-`margin`; else different if it excludes 0. */
+enum verdict verdict_of(struct estimate change, double margin);
+const char *verdict_name(enum verdict verdict);
+
+/*
+ * How many runs a side, beyond the `runs` made, would give a verdict if the change and the spread
+ * stayed as they are: 0 if there is one already, NAN if the spread is unknown.
+ */
+double runs_to_decide(struct estimate change, size_t runs, double margin);
+
+/* Sets outlying[i] for each value that lies far from the rest. Needs five values to set any. */
+void find_outliers(struct sample sample, bool *outlying);
+
+/* The fitted change from the first value to the last as a share of the mean; 0 without a trend. */
+double find_drift(struct sample sample);
+
+/*
+ * Fills b_first[0..rounds) with the order of each round. Of every two rounds, each side leads one,
+ * by lot: drift then favours neither, and nothing periodic can lock on to a side.
+ */
+void shuffle_rounds(GRand *random, bool *b_first, size_t rounds);
