@@ -30,7 +30,8 @@ void draft_add_count(struct interval_draft *draft, const char *name, int64_t cou
 
 struct collector {
 	const char *name;
-	size_t state_size; /* the session hands each hook this much memory, zeroed at first */
+	size_t state_size;  /* the session hands each hook this much memory, zeroed at first */
+	bool runs_untraced; /* start, finish and destroy run in untraced runs too, with no tracer */
 
 	/* The BPF object is open and not yet loaded: choose programs, size maps, set constants. */
 	void (*configure)(void *state, struct capture *capture);

@@ -9,7 +9,9 @@ struct session_options {
 	bool untraced;		  /* record only pgbench's summary and the facts that need no BPF */
 	double duty_percent;	  /* 0 means all of the time */
 	int output_fd;		  /* where the command's stdout is copied, or -1 */
+	int clients;		  /* if not 0, replaces the command's -c, and -j follows */
 	bool shows_progress;
+	const char *progress_prefix; /* "run 2 of 5", or NULL */
 };
 
 struct session_result {

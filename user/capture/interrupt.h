@@ -1,0 +1,16 @@
+/* SIGINT, SIGTERM and SIGHUP become a request to finish up. */
+#pragma once
+#include <stdbool.h>
+
+/* Catches them from now on. Sessions and hooks call it; more calls do no harm. */
+void interrupt_catch(void);
+
+/* The first signal caught, or 0. Exit with 128 plus it. */
+int interrupt_signal(void);
+
+/* Whether that came from the terminal, which signals the command as well. */
+bool interrupt_came_from_terminal(void);
+
+/* Readable after a signal, until interrupt_acknowledge(), which returns how many came in all. */
+int interrupt_fd(void);
+int interrupt_acknowledge(void);

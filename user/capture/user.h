@@ -1,0 +1,34 @@
+/* The person that pgtrace works for: under sudo, not root. */
+#pragma once
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct user {
+	uid_t uid;
+	gid_t gid;
+	gid_t *groups;
+	int group_count;
+	char *name, *home; /* NULL without an entry in the user database */
+};
+
+/* Applies --run-as (a name or a number; NULL does nothing). Logs why it cannot. */
+bool user_choose(const char *run_as);
+
+/* Whom commands, hooks and logins run as: --run-as, else the caller. Never NULL. */
+const struct user *user_invoking(void);
+
+/* Who ran sudo, else the real user of this process. Never NULL. */
+const struct user *user_caller(void);
+
+/*
+ * Between these two the process has the user's ids and groups, and no capabilities: for files and
+ * peer authentication. They do not nest, and they abort rather than go on with the wrong rights.
+ */
+void user_enter(const struct user *user);
+void user_leave(void);
+
+/* For good, in a forked child. False, with errno set, on failure. */
+bool user_become(const struct user *user);
+
+/* The invoking user's environment, with the PATH and PG* that sudo dropped. g_strfreev() it. */
+char **user_environment(void);

@@ -1,0 +1,15 @@
+/* One run with no command: follows every client of a running server. */
+#pragma once
+#include <sys/types.h>
+
+#include "capture/session.h"
+
+struct watch_options {
+	pid_t postmaster;
+	double duration_s;   /* 0 means until a signal */
+	double duty_percent; /* 0 means all of the time */
+	bool shows_progress;
+};
+
+/* Writes a run of mode "attach". Logs whatever goes wrong. */
+struct session_result watch_run(const struct watch_options *options, struct writer *writer);
