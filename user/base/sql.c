@@ -1,0 +1,127 @@
+#include "base/sql.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* Each skip_ function is given the first character of its token, and returns the one after it. */
+
+static bool starts_word(char c)
+{
+	return g_ascii_isalpha(c) || c == '_' || (unsigned char)c >= 0x80;
+}
+
+static const char *skip_word(const char *at)
+{
+	while (starts_word(*at) || g_ascii_isdigit(*at) || *at == '$')
+		at++;
+	return at;
+}
+
+static const char *skip_quoted(const char *at, bool backslash_escapes)
+{
+	char quote = *at++;
+
+	while (*at && (*at != quote || at[1] == quote)) {
+		bool is_pair = *at == quote || (backslash_escapes && *at == '\\' && at[1]);
+
+		at += is_pair ? 2 : 1;
+	}
+	return *at ? at + 1 : at;
+}
+
+/*
+ * Whether a backslash escapes a quote in a plain string depends on standard_conforming_strings.
+ * Where the two readings differ, either could expose the inside of a literal: drop all the rest.
+ */
+static const char *skip_plain_string(const char *at)
+{
+	const char *end = skip_quoted(at, false);
+
+	return end == skip_quoted(at, true) ? end : at + strlen(at);
+}
+
+/* NULL if this dollar sign opens no string. */
+static const char *skip_dollar_string(const char *at)
+{
+	const char *body = at + 1, *end;
+	g_autofree char *tag = NULL;
+
+	while (starts_word(*body) || (body > at + 1 && g_ascii_isdigit(*body)))
+		body++;
+	if (*body++ != '$')
+		return NULL;
+	tag = g_strndup(at, body - at);
+	end = strstr(body, tag);
+	return end ? end + strlen(tag) : body + strlen(body);
+}
+
+static const char *skip_number(const char *at)
+{
+	while (g_ascii_isalnum(*at) || *at == '.' || *at == '_' ||
+	       ((*at == '+' || *at == '-') && g_ascii_tolower(at[-1]) == 'e'))
+		at++;
+	return at;
+}
+
+static const char *skip_block_comment(const char *at)
+{
+	int depth = 0;
+
+	do {
+		int change = (at[0] == '/' && at[1] == '*') - (at[0] == '*' && at[1] == '/');
+
+		depth += change;
+		at += change ? 2 : 1;
+	} while (*at && depth > 0);
+	return at;
+}
+
+/* These two return NULL if there is no such token here. */
+static const char *skip_blank(const char *at)
+{
+	if (at[0] == '-' && at[1] == '-')
+		return at + strcspn(at, "\r\n");
+	if (at[0] == '/' && at[1] == '*')
+		return skip_block_comment(at);
+	return g_ascii_isspace(*at) ? at + 1 : NULL;
+}
+
+static const char *skip_literal(const char *at)
+{
+	/* A sign counts as part of the number, or a random :delta would give two statements. */
+	const char *digits = at + (*at == '-');
+
+	if (g_ascii_isdigit(digits[0]) || (digits[0] == '.' && g_ascii_isdigit(digits[1])))
+		return skip_number(digits);
+	if (g_ascii_tolower(at[0]) == 'e' && at[1] == '\'')
+		return skip_quoted(at + 1, true);
+	if (*at == '\'')
+		return skip_plain_string(at);
+	return *at == '$' ? skip_dollar_string(at) : NULL;
+}
+
+static const char *skip_other(const char *at)
+{
+	if (*at == '"')
+		return skip_quoted(at, false);
+	return starts_word(*at) || *at == '$' ? skip_word(at) : at + 1;
+}
+
+char *sql_without_literals(const char *sql)
+{
+	GString *text = g_string_new(NULL);
+
+	for (const char *at = sql, *end; *at; at = end) {
+		if ((end = skip_blank(at))) {
+			if (text->len && text->str[text->len - 1] != ' ')
+				g_string_append_c(text, ' ');
+		} else if ((end = skip_literal(at))) {
+			g_string_append_c(text, '?');
+		} else {
+			end = skip_other(at);
+			g_string_append_len(text, at, end - at);
+		}
+	}
+	return g_strchomp(g_string_free(text, FALSE));
+}
