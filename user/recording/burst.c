@@ -1,0 +1,300 @@
+#include "recording/burst.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Far beyond any run, and small enough that sums of times cannot overflow. */
+#define MAX_TIME_NS (INT64_C(1) << 55)
+#define MAX_CPU 65535
+#define MAX_STATES 1024
+
+/*
+ * Spans are one string, "1 0 250 9100 3 1;...", since a JSON number costs a reader ten times its
+ * digits in memory. The end counts from that of the span before, and missing fields are BURST_NONE.
+ */
+enum span_field {
+	FIELD_TASK,
+	FIELD_STATE,
+	FIELD_END,
+	FIELD_LENGTH,
+	FIELD_CPU,
+	FIELD_ON_TURN,
+	FIELD_WAKER,
+	FIELD_SUBJECT,
+	FIELD_COUNT,
+};
+
+static const char *const role_names[BURST_ROLE_COUNT] = {
+	[BURST_BACKEND] = "backend",
+	[BURST_CONNECTION] = "connection",
+	[BURST_BACKGROUND] = "background",
+	[BURST_CLIENT] = "client",
+};
+
+const char *burst_role_name(enum burst_role role)
+{
+	return role_names[role];
+}
+
+struct burst *burst_new(void)
+{
+	struct burst *burst = g_new0(struct burst, 1);
+
+	burst->tasks = g_array_new(false, false, sizeof(struct burst_task));
+	burst->states = g_ptr_array_new();
+	burst->subjects = g_array_new(false, false, sizeof(struct burst_subject));
+	burst->spans = g_array_new(false, false, sizeof(struct burst_span));
+	burst->strings = g_string_chunk_new(1024);
+	return burst;
+}
+
+void burst_free(struct burst *burst)
+{
+	if (!burst)
+		return;
+	g_array_unref(burst->tasks);
+	g_ptr_array_unref(burst->states);
+	g_array_unref(burst->subjects);
+	g_array_unref(burst->spans);
+	g_string_chunk_free(burst->strings);
+	g_free(burst);
+}
+
+static char *keep(struct burst *burst, const char *text)
+{
+	return text ? g_string_chunk_insert_const(burst->strings, text) : NULL;
+}
+
+int burst_add_task(struct burst *burst, int pid, enum burst_role role, const char *name)
+{
+	struct burst_task task = {.pid = pid, .role = role, .name = keep(burst, name)};
+
+	g_array_append_val(burst->tasks, task);
+	return (int)burst->tasks->len - 1;
+}
+
+int burst_add_state(struct burst *burst, const char *cause)
+{
+	char *kept = keep(burst, cause);
+	guint index;
+
+	if (g_ptr_array_find(burst->states, kept, &index))
+		return (int)index;
+	g_ptr_array_add(burst->states, kept);
+	return (int)burst->states->len - 1;
+}
+
+int burst_add_subject(struct burst *burst, const char *statement, const char *relation)
+{
+	struct burst_subject subject = {keep(burst, statement), keep(burst, relation)};
+
+	g_array_append_val(burst->subjects, subject);
+	return (int)burst->subjects->len - 1;
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+	const struct burst_span *a = left, *b = right;
+
+	return (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
+}
+
+/* printf() would be most of the cost of a burst. */
+static void append_integer(GString *text, int64_t value, char separator)
+{
+	char digits[24];
+	size_t at = sizeof(digits);
+	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+
+	digits[--at] = separator;
+	do
+		digits[--at] = (char)('0' + rest % 10);
+	while (rest /= 10);
+	if (value < 0)
+		digits[--at] = '-';
+	g_string_append_len(text, digits + at, (gssize)(sizeof(digits) - at));
+}
+
+static json_t *encode_spans(const struct burst *burst)
+{
+	g_autoptr(GString) text = g_string_sized_new((gsize)burst->spans->len * 24);
+	int64_t previous_end = burst->start_ns;
+
+	for (guint i = 0; i < burst->spans->len; i++) {
+		const struct burst_span *span = burst_span_at(burst, i);
+		const int64_t fields[FIELD_COUNT] = {
+			[FIELD_TASK] = span->task,
+			[FIELD_STATE] = span->state,
+			[FIELD_END] = span->end_ns - previous_end,
+			[FIELD_LENGTH] = span->end_ns - span->start_ns,
+			[FIELD_CPU] = span->cpu,
+			[FIELD_ON_TURN] = span->on_turn,
+			[FIELD_WAKER] = span->waker,
+			[FIELD_SUBJECT] = span->subject,
+		};
+		int last = FIELD_COUNT - 1;
+
+		while (last > FIELD_ON_TURN && fields[last] == BURST_NONE)
+			last--;
+		for (int field = 0; field <= last; field++)
+			append_integer(text, fields[field], field == last ? ';' : ' ');
+		previous_end = span->end_ns;
+	}
+	return json_stringn_nocheck(text->str, text->len);
+}
+
+json_t *burst_to_record(struct burst *burst)
+{
+	json_t *record = json_object();
+	json_t *tasks, *states, *subjects;
+
+	g_array_sort(burst->spans, compare_ends);
+	set_integer(record, "start_ns", burst->start_ns);
+	set_integer(record, "end_ns", burst->end_ns);
+	set_integer(record, "period_ns", burst->period_ns);
+	tasks = child_array(record, "tasks");
+	states = child_array(record, "states");
+	subjects = child_array(record, "subjects");
+	for (guint i = 0; i < burst->tasks->len; i++) {
+		const struct burst_task *task = burst_task_at(burst, (int)i);
+		g_autofree char *text =
+			g_strdup_printf("%d %s%s%s", task->pid, role_names[task->role],
+					task->name ? " " : "", task->name ? task->name : "");
+
+		json_array_append_new(tasks, new_string(text));
+	}
+	for (guint i = 0; i < burst->states->len; i++)
+		json_array_append_new(states, new_string(burst_state_at(burst, (int)i)));
+	for (guint i = 0; i < burst->subjects->len; i++) {
+		const struct burst_subject *subject = burst_subject_at(burst, (int)i);
+		json_t *entry = append_object(subjects);
+
+		set_string(entry, "statement", subject->statement);
+		set_string(entry, "relation", subject->relation);
+	}
+	json_object_set_new(record, "spans", encode_spans(burst));
+	return record;
+}
+
+static bool is_within(int64_t value, int64_t low, int64_t high)
+{
+	return value >= low && value <= high;
+}
+
+static bool decode_time(const json_t *record, const char *key, int64_t *time)
+{
+	const json_t *value = json_object_get(record, key);
+
+	*time = json_integer_value(value);
+	return json_is_integer(value) && is_within(*time, -MAX_TIME_NS, MAX_TIME_NS);
+}
+
+/* "PID ROLE" or "PID ROLE NAME". */
+static bool decode_task(struct burst *burst, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text ? text : "", " ", 3);
+	gint64 pid;
+
+	if (g_strv_length(words) < 2 ||
+	    !g_ascii_string_to_signed(words[0], 10, 0, G_MAXINT, &pid, NULL))
+		return false;
+	for (int role = 0; role < BURST_ROLE_COUNT; role++) {
+		if (strcmp(words[1], role_names[role]) == 0) {
+			burst_add_task(burst, (int)pid, role, words[2]);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool decode_tables(struct burst *burst, const json_t *record)
+{
+	const json_t *entry;
+	size_t i;
+
+	json_array_foreach(json_object_get(record, "tasks"), i, entry) {
+		if (!decode_task(burst, json_string_value(entry)))
+			return false;
+	}
+	json_array_foreach(json_object_get(record, "states"), i, entry) {
+		if (!json_is_string(entry) || i >= MAX_STATES)
+			return false;
+		g_ptr_array_add(burst->states, keep(burst, json_string_value(entry)));
+	}
+	json_array_foreach(json_object_get(record, "subjects"), i, entry)
+		burst_add_subject(burst, get_string(entry, "statement"),
+				  get_string(entry, "relation"));
+	return true;
+}
+
+/* Returns the text after the span, or NULL. */
+static const char *decode_fields(const char *text, int64_t fields[FIELD_COUNT])
+{
+	fields[FIELD_WAKER] = fields[FIELD_SUBJECT] = BURST_NONE;
+	for (int field = 0; field < FIELD_COUNT; field++) {
+		char *end;
+
+		fields[field] = strtoll(text, &end, 10);
+		if (end == text || !is_within(fields[field], -MAX_TIME_NS, MAX_TIME_NS))
+			return NULL;
+		if (*end == ';')
+			return field >= FIELD_ON_TURN ? end + 1 : NULL;
+		text = end;
+	}
+	return NULL;
+}
+
+static bool are_valid(const struct burst *burst, const int64_t fields[FIELD_COUNT])
+{
+	int64_t last_task = (int64_t)burst->tasks->len - 1;
+
+	return is_within(fields[FIELD_TASK], 0, last_task) &&
+	       is_within(fields[FIELD_STATE], 0, (int64_t)burst->states->len - 1) &&
+	       (fields[FIELD_END] >= 0 || burst->spans->len == 0) && fields[FIELD_LENGTH] >= 0 &&
+	       is_within(fields[FIELD_CPU], 0, MAX_CPU) &&
+	       is_within(fields[FIELD_WAKER], BURST_NONE, last_task) &&
+	       is_within(fields[FIELD_SUBJECT], BURST_NONE, (int64_t)burst->subjects->len - 1);
+}
+
+static bool decode_spans(struct burst *burst, const char *text)
+{
+	int64_t end_ns = burst->start_ns;
+
+	while (text && *text) {
+		int64_t fields[FIELD_COUNT];
+		struct burst_span span;
+
+		text = decode_fields(text, fields);
+		if (!text || !are_valid(burst, fields))
+			return false;
+		end_ns += fields[FIELD_END];
+		if (!is_within(end_ns, -MAX_TIME_NS, MAX_TIME_NS))
+			return false;
+		span = (struct burst_span){
+			.start_ns = end_ns - fields[FIELD_LENGTH],
+			.end_ns = end_ns,
+			.task = (int)fields[FIELD_TASK],
+			.state = (int)fields[FIELD_STATE],
+			.waker = (int)fields[FIELD_WAKER],
+			.subject = (int)fields[FIELD_SUBJECT],
+			.cpu = (int)fields[FIELD_CPU],
+			.on_turn = fields[FIELD_ON_TURN] != 0,
+		};
+		g_array_append_val(burst->spans, span);
+	}
+	return text != NULL;
+}
+
+struct burst *burst_from_record(const json_t *record)
+{
+	struct burst *burst = burst_new();
+
+	if (decode_time(record, "start_ns", &burst->start_ns) &&
+	    decode_time(record, "end_ns", &burst->end_ns) &&
+	    decode_time(record, "period_ns", &burst->period_ns) &&
+	    burst->end_ns > burst->start_ns && burst->period_ns > 0 &&
+	    decode_tables(burst, record) && decode_spans(burst, get_string(record, "spans")))
+		return burst;
+	burst_free(burst);
+	return NULL;
+}
