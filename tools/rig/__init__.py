@@ -1,0 +1,47 @@
+"""The test rig: throwaway PostgreSQL clusters, planted causes, and a way to run pgtrace.
+
+The end-to-end tests, the demo and the benchmarks share it. It needs root.
+"""
+
+from .cluster import Cluster
+from .installation import Installation, NotInstalled, default_major
+from .plants import BusyNeighbour, CpuQuota, ExtraCpu, SlowFdatasync, hold_cpu_dma_latency
+from .system import (
+    CHECKOUT,
+    RigError,
+    as_user,
+    become_root,
+    clean_environment,
+    free_port,
+    pinned,
+    public_folder,
+    two_cpus,
+    wait_until,
+)
+from .tracing import Document, Pgtrace, Trace, sum_rows
+
+__all__ = [
+    "BusyNeighbour",
+    "CHECKOUT",
+    "Cluster",
+    "CpuQuota",
+    "Document",
+    "ExtraCpu",
+    "Installation",
+    "NotInstalled",
+    "Pgtrace",
+    "RigError",
+    "SlowFdatasync",
+    "Trace",
+    "as_user",
+    "become_root",
+    "clean_environment",
+    "default_major",
+    "free_port",
+    "hold_cpu_dma_latency",
+    "pinned",
+    "public_folder",
+    "sum_rows",
+    "two_cpus",
+    "wait_until",
+]

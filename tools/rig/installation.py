@@ -1,0 +1,43 @@
+"""Finding the PostgreSQL installations that tools/bootstrap provides."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .system import CACHE, RigError
+
+DISTRIBUTION = Path("/usr/lib/postgresql")
+
+
+class NotInstalled(RigError):
+    """The PostgreSQL major asked for is not on this machine."""
+
+
+def default_major() -> int:
+    """The newest major that the distribution's packages installed."""
+    majors = [
+        int(server.parents[1].name)
+        for server in DISTRIBUTION.glob("*/bin/postgres")
+        if server.parents[1].name.isdigit()
+    ]
+    if not majors:
+        raise NotInstalled(f"no PostgreSQL server in {DISTRIBUTION}; run tools/bootstrap")
+    return max(majors)
+
+
+@dataclass(frozen=True)
+class Installation:
+    major: int
+    bindir: Path
+
+    @staticmethod
+    def find(major: int | None = None) -> "Installation":
+        major = major or default_major()
+        for bindir in (DISTRIBUTION / f"{major}/bin", CACHE / f"postgresql-{major}/bin"):
+            if (bindir / "postgres").exists():
+                return Installation(major, bindir)
+        raise NotInstalled(
+            f"PostgreSQL {major} is not installed; tools/bootstrap needs micromamba for it"
+        )
+
+    def program(self, name: str) -> str:
+        return str(self.bindir / name)
