@@ -1,0 +1,33 @@
+/* What /proc says about the processes of a cluster. A process chooses its own name and title. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct process_stat {
+	pid_t pid, parent;
+	char name[64];
+	bool forked;	      /* has executed nothing since its fork */
+	uint64_t start_ticks; /* since boot */
+	uint64_t start_code;  /* 0 or 1 without the right to trace it */
+};
+
+/* Both are false for a process that has exited, even if nobody has waited for it yet. */
+bool process_stat_parse(const char *text, struct process_stat *stat);
+bool process_stat_read(pid_t pid, struct process_stat *stat);
+
+/* Every live process, as struct process_stat. */
+GArray *process_list(void);
+
+/* The whole of /proc/PID/NAME, or NULL. g_free() it. */
+char *process_file(pid_t pid, const char *name);
+
+/* argv[0], which PostgreSQL's processes overwrite with what they do; or NULL. g_free() it. */
+char *process_title(pid_t pid);
+
+/* The real user and group, from the text of /proc/PID/status. */
+bool process_ids_parse(const char *status, uid_t *user, gid_t *group);
+
+/* Whether the process is in another namespace of this kind ("mnt", "net") than pgtrace. */
+bool process_has_own_namespace(pid_t pid, const char *kind);
