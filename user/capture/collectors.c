@@ -1,7 +1,10 @@
 #include "capture/collector.h"
 
+extern const struct collector host_collector;
+
 /* The ledger comes first: later collectors may divide its rows. */
 const struct collector *const collectors[] = {
+	&host_collector,
 	NULL,
 };
 

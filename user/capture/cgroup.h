@@ -1,0 +1,22 @@
+/* The CPU quota that binds a process, in either version of cgroups. */
+#pragma once
+#include <glib.h>
+#include <sys/types.h>
+
+struct cpu_quota {
+	double cpus;	    /* the tightest; INFINITY if there is none, NAN if it cannot be read */
+	char *file;	    /* the file that sets it, or NULL */
+	GPtrArray *limited; /* the directories of the cgroup and its ancestors that have a quota */
+};
+
+/* `root` is "" outside tests. Never NULL. */
+struct cpu_quota *cpu_quota_of(const char *root, pid_t pid);
+void cpu_quota_free(struct cpu_quota *quota); /* accepts NULL */
+
+/* The kernel's own running totals, from cpu.stat. The time is summed over CPUs. */
+struct throttling {
+	double periods;
+	double ms;
+};
+
+struct throttling cpu_quota_throttling(const struct cpu_quota *quota);
