@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* A cpuidle driver for the lab's guest, with a deep state whose exit takes a chosen time. */
+#include <linux/cpuidle.h>
+#include <linux/delay.h>
+#include <linux/module.h>
+
+static unsigned int exit_delay_us;
+module_param(exit_delay_us, uint, 0644);
+
+static int enter_shallow(struct cpuidle_device *device, struct cpuidle_driver *driver, int index)
+{
+	asm volatile("sti; hlt; cli" ::: "memory");
+	return index;
+}
+
+static int enter_deep(struct cpuidle_device *device, struct cpuidle_driver *driver, int index)
+{
+	enter_shallow(device, driver, index);
+	/* A delay after a mere timer tick would make a wake-up that lands in it look shorter. */
+	if (need_resched())
+		udelay(exit_delay_us);
+	return index;
+}
+
+static struct cpuidle_driver driver = {
+	.name = "lab_idle",
+	.owner = THIS_MODULE,
+	.states = {{.name = "SHALLOW", .exit_latency = 1, .enter = enter_shallow},
+		   {.name = "DEEP", .exit_latency = 400, .enter = enter_deep}},
+	.state_count = 2,
+};
+
+static int __init lab_idle_init(void)
+{
+	static struct cpumask present;
+
+	cpumask_copy(&present, cpu_present_mask);
+	driver.cpumask = &present;
+	return cpuidle_register(&driver, NULL);
+}
+module_init(lab_idle_init);
+
+MODULE_DESCRIPTION("Idle states for pgtrace's tests");
+MODULE_LICENSE("Dual BSD/GPL");
