@@ -3,6 +3,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+struct pgbench_script_choice {
+	char *name; /* a built-in script, perhaps abbreviated, or a file */
+	bool is_builtin;
+	int weight;
+};
+
 struct pgbench_options {
 	int major; /* of pgbench itself; 0 if unknown */
 	int clients;
@@ -12,8 +18,30 @@ struct pgbench_options {
 	bool reconnects;   /* -C */
 	bool initializes;  /* -i */
 	bool custom_scripts;
-	bool sleeps;		   /* a script has \sleep */
-	char *host, *port, *user;  /* NULL if not given */
-	char *database;		   /* may be a conninfo string with a password: never record it */
-	char **environment;	   /* of the pgbench process, for the login: never record it */
+	bool sleeps;		  /* a script has \sleep */
+	char *host, *port, *user; /* NULL if not given */
+	char *database;		  /* may be a conninfo string with a password: never record it */
+	char **environment;	  /* of the pgbench process, for the login: never record it */
+	bool only_prints;	  /* --help, --version and the like */
+	bool vacuums;
+	bool logs_transactions; /* -l, not aggregated */
+	int transactions;	/* for each client; 0 with -T */
+	int max_tries;
+	double latency_limit_ms;
+	double sampling_rate;
+	char *protocol;
+	char *log_prefix;
+	GArray *scripts; /* struct pgbench_script_choice; never empty */
 };
+
+/* Never fails: what is wrong with a command line is for pgbench to say. A bad count is 0. */
+struct pgbench_options *pgbench_options_parse(char *const *arguments, int major);
+void pgbench_options_free(struct pgbench_options *options);
+
+static inline bool pgbench_runs_benchmark(const struct pgbench_options *options)
+{
+	return !options->initializes && !options->only_prints;
+}
+
+/* A copy without the -c and -j that stand alone; those in a bundle stay. g_strfreev() it. */
+char **pgbench_without_client_options(char *const *arguments);

@@ -1,0 +1,202 @@
+#include "capture/pgbench_script.h"
+
+#include <glib.h>
+#include <string.h>
+
+static const struct builtin {
+	const char *name;
+	struct script_outline outline;
+} builtins[] = {
+	{"tpcb-like", {.sql_commands = 7, .commits = 1, .writes = true}},
+	{"simple-update", {.sql_commands = 5, .commits = 1, .writes = true}},
+	{"select-only", {.sql_commands = 1, .commits = 1}},
+};
+
+static const char *const writing_words[] = {"insert", "update", "delete", "merge", "truncate",
+					    "create", "drop",	"alter",  NULL};
+static const char *const opening_words[] = {"begin", "start", NULL};
+static const char *const closing_words[] = {"commit", "end", "rollback", "abort", NULL};
+
+struct lexer {
+	const char *at;
+	struct script_outline outline;
+	int depth;	    /* of parentheses: a semicolon inside them ends nothing */
+	int words;	    /* in this statement so far */
+	bool opens, closes; /* what this statement does to a transaction block */
+	bool starts_with_prepare;
+	bool command_has_text;
+	bool in_block, in_pipeline;
+	bool owes_commit; /* a statement ran outside a block, and ends with its batch */
+};
+
+static bool is_word_character(char character)
+{
+	return g_ascii_isalnum(character) || character == '_' || (character & 0x80);
+}
+
+static char *take_word(struct lexer *lexer)
+{
+	const char *start = lexer->at;
+
+	while (is_word_character(*lexer->at) || *lexer->at == '$')
+		lexer->at++;
+	return g_ascii_strdown(start, lexer->at - start);
+}
+
+static void skip_quoted(struct lexer *lexer, bool has_escapes)
+{
+	char quote = *lexer->at++;
+
+	while (*lexer->at && *lexer->at != quote)
+		lexer->at += has_escapes && lexer->at[0] == '\\' && lexer->at[1] ? 2 : 1;
+	lexer->at += *lexer->at != '\0';
+}
+
+static void skip_dollar_quoted(struct lexer *lexer)
+{
+	const char *tag_end = lexer->at + 1, *end;
+	g_autofree char *tag = NULL;
+
+	while (is_word_character(*tag_end))
+		tag_end++;
+	if (*tag_end != '$') {
+		lexer->at = tag_end;
+		return;
+	}
+	tag = g_strndup(lexer->at, tag_end + 1 - lexer->at);
+	end = strstr(tag_end + 1, tag);
+	lexer->at = end ? end + strlen(tag) : strchr(tag_end, '\0');
+}
+
+static bool looks_at(const struct lexer *lexer, const char *pair)
+{
+	return lexer->at[0] == pair[0] && lexer->at[1] == pair[1];
+}
+
+static void skip_block_comment(struct lexer *lexer)
+{
+	int depth = 0;
+
+	do {
+		int change = looks_at(lexer, "/*") - looks_at(lexer, "*/");
+
+		depth += change;
+		lexer->at += change ? 2 : 1;
+	} while (depth > 0 && *lexer->at);
+}
+
+static void read_word(struct lexer *lexer)
+{
+	g_autofree char *word = take_word(lexer);
+
+	if (strcmp(word, "e") == 0 && *lexer->at == '\'')
+		skip_quoted(lexer, true);
+	lexer->outline.writes |= g_strv_contains(writing_words, word);
+	if (lexer->words++ == 0) {
+		lexer->opens = g_strv_contains(opening_words, word);
+		lexer->closes = g_strv_contains(closing_words, word);
+		lexer->starts_with_prepare = strcmp(word, "prepare") == 0;
+	} else if (lexer->starts_with_prepare && lexer->words == 2) {
+		lexer->closes = strcmp(word, "transaction") == 0;
+	} else if (strcmp(word, "to") == 0) {
+		lexer->closes = false; /* ROLLBACK TO a savepoint */
+	}
+}
+
+static void end_statement(struct lexer *lexer)
+{
+	if (lexer->words == 0)
+		return;
+	lexer->outline.commits += lexer->closes;
+	lexer->in_block = lexer->opens || (lexer->in_block && !lexer->closes);
+	lexer->owes_commit = !lexer->in_block && !lexer->closes;
+	lexer->command_has_text = true;
+	lexer->words = 0;
+}
+
+static void end_batch(struct lexer *lexer)
+{
+	lexer->outline.commits += lexer->owes_commit;
+	lexer->owes_commit = false;
+}
+
+static void end_command(struct lexer *lexer)
+{
+	end_statement(lexer);
+	lexer->outline.sql_commands += lexer->command_has_text;
+	lexer->command_has_text = false;
+	lexer->depth = 0;
+	if (!lexer->in_pipeline)
+		end_batch(lexer);
+}
+
+static void read_meta_command(struct lexer *lexer)
+{
+	g_autofree char *name = NULL;
+
+	end_command(lexer);
+	lexer->at++;
+	name = take_word(lexer);
+	lexer->outline.sleeps |= strcmp(name, "sleep") == 0;
+	lexer->outline.branches |= strcmp(name, "if") == 0;
+	if (g_str_has_suffix(name, "pipeline")) {
+		lexer->outline.pipelines = true;
+		lexer->in_pipeline = strcmp(name, "endpipeline") != 0;
+		end_batch(lexer);
+	}
+	/* A backslash at the end of the line continues it. */
+	while (*lexer->at && *lexer->at != '\n') {
+		if (looks_at(lexer, "\\\r") && lexer->at[2] == '\n')
+			lexer->at += 3;
+		else
+			lexer->at += looks_at(lexer, "\\\n") ? 2 : 1;
+	}
+}
+
+static void read_token(struct lexer *lexer)
+{
+	char character = *lexer->at;
+
+	if (looks_at(lexer, "--")) {
+		lexer->at += strcspn(lexer->at, "\n");
+	} else if (looks_at(lexer, "/*")) {
+		skip_block_comment(lexer);
+	} else if (looks_at(lexer, "\\;")) {
+		end_statement(lexer);
+		lexer->at += 2;
+	} else if (character == '\\') {
+		read_meta_command(lexer);
+	} else if (character == '\'' || character == '"') {
+		skip_quoted(lexer, false);
+	} else if (character == '$') {
+		skip_dollar_quoted(lexer);
+	} else if (is_word_character(character)) {
+		read_word(lexer);
+	} else {
+		lexer->depth += (character == '(') - (character == ')' && lexer->depth > 0);
+		if (character == ';' && lexer->depth == 0)
+			end_command(lexer);
+		lexer->at++;
+	}
+}
+
+struct script_outline script_outline(const char *text)
+{
+	struct lexer lexer = {.at = text};
+
+	while (*lexer.at)
+		read_token(&lexer);
+	end_command(&lexer);
+	return lexer.outline;
+}
+
+const char *script_outline_builtin(const char *name, struct script_outline *outline)
+{
+	for (size_t index = 0; index < G_N_ELEMENTS(builtins); index++) {
+		if (g_str_has_prefix(builtins[index].name, name)) {
+			*outline = builtins[index].outline;
+			return builtins[index].name;
+		}
+	}
+	return NULL;
+}

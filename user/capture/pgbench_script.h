@@ -1,0 +1,17 @@
+/* The outline of a pgbench script: enough to relate its transactions to the server's. */
+#pragma once
+#include <stdbool.h>
+
+struct script_outline {
+	int sql_commands;
+	int commits; /* server transactions, read-only ones included */
+	bool writes; /* in its own text; a function that it calls might as well */
+	bool sleeps;
+	bool pipelines;
+	bool branches; /* \if: the counts are upper bounds */
+};
+
+struct script_outline script_outline(const char *text);
+
+/* Takes any prefix, as pgbench does. Returns the full name, or NULL if there is no such script. */
+const char *script_outline_builtin(const char *name, struct script_outline *outline);
