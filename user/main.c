@@ -11,6 +11,7 @@ static const struct command {
 	int (*main)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{"report", command_report, "explain a recording"},
 	{NULL, NULL, NULL},
 };
 

@@ -3,3 +3,16 @@
 
 /* Plain words for any id, known or not, such as "waking an idle core, client". g_free() it. */
 char *cause_label(const char *id);
+
+/* What removing a cause would do, as far as its id tells. */
+enum cause_kind {
+	CAUSE_DELAY,	/* holds up its own transaction */
+	CAUSE_WORK,	/* uses a core, and so holds up whoever waits for one */
+	CAUSE_QUEUE,	/* waits for a core or a thread that does other clients' work */
+	CAUSE_INTENDED, /* asked for, or no cause at all */
+};
+
+enum cause_kind cause_kind(const char *id);
+
+/* The coarse group that per-transaction and per-backend records use, or the id itself. */
+const char *cause_group(const char *id);

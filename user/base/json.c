@@ -105,3 +105,30 @@ json_t *append_object(json_t *array)
 	json_array_append_new(array, json_object());
 	return json_array_get(array, json_array_size(array) - 1);
 }
+
+static int compare_by_number(const void *left, const void *right, void *key)
+{
+	double a = get_number_or(*(json_t *const *)left, key, -INFINITY);
+	double b = get_number_or(*(json_t *const *)right, key, -INFINITY);
+
+	return (a < b) - (a > b);
+}
+
+void sort_by_number(json_t *array, const char *key)
+{
+	g_autoptr(GPtrArray) elements = g_ptr_array_new();
+	json_t *element;
+	size_t index;
+
+	json_array_foreach(array, index, element)
+		g_ptr_array_add(elements, json_incref(element));
+	g_ptr_array_sort_with_data(elements, compare_by_number, (char *)key);
+	for (index = 0; index < elements->len; index++)
+		json_array_set_new(array, index, g_ptr_array_index(elements, index));
+}
+
+void truncate_array(json_t *array, size_t length)
+{
+	while (json_array_size(array) > length)
+		json_array_remove(array, json_array_size(array) - 1);
+}

@@ -33,3 +33,9 @@ json_t *child_array(json_t *object, const char *key);
 
 /* Appends an empty object and returns it, borrowed. */
 json_t *append_object(json_t *array);
+
+/* Sorts objects by a number, largest first and unknown last. Equal ones keep their order. */
+void sort_by_number(json_t *array, const char *key);
+
+/* Drops the elements after the first `length`. */
+void truncate_array(json_t *array, size_t length);

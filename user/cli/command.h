@@ -5,3 +5,5 @@
 #define EXIT_PGTRACE_FAILED 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+
+int command_report(int argc, char **argv);

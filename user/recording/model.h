@@ -41,7 +41,19 @@ struct recording {
 const json_t *run_records(const struct run *run, const char *type);
 const json_t *run_last_record(const struct run *run, const char *type);
 
+/* Whether it was recorded to its end, and pgbench gave a summary with no client aborted. */
+bool run_is_complete(const struct run *run);
+
 /* 0 when absent. */
 int64_t amounts_get(const struct amounts *amounts, const char *name);
 
-void recording_free(struct recording *recording);
+static inline const struct interval *run_interval(const struct run *run, size_t index)
+{
+	return &g_array_index(run->intervals, struct interval, index);
+}
+
+/* For the reader. The run belongs to the recording, and takes a reference to `start`. */
+struct recording *recording_new(const char *name);
+struct run *recording_add_run(struct recording *recording, json_t *start);
+
+void recording_free(struct recording *recording); /* accepts NULL */

@@ -3,7 +3,10 @@
  * treated as plain text: the page does the escaping.
  */
 #pragma once
+#include "base/figure.h"
 #include "render/render.h"
+
+#define PAGE_COLUMNS 80
 
 struct page;
 
@@ -14,6 +17,7 @@ void page_free(struct page *page);
 void page_headline(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_heading(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_paragraph(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void page_warning(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_bullet(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* "Label:  text" with a hanging indent; consecutive fields line up. */
@@ -22,18 +26,11 @@ void page_field(struct page *page, const char *label, const char *format, ...) G
 /* A line that is kept as it is, such as a command or a sparkline. */
 void page_verbatim(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Titles end with NULL. One that starts with '>' is aligned right. Cells fill row by row. */
+/*
+ * Titles end with NULL. One that starts with '>' is aligned right. Cells fill row by row. When the
+ * table is too wide, its widest columns are wrapped.
+ */
 void page_table(struct page *page, const char *title, ...) G_GNUC_NULL_TERMINATED;
 void page_cell(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_cell_bar(struct page *page, double fraction);
 void page_table_end(struct page *page);
-
-/* Numbers for people, usable as printf arguments: figure(x).text. NAN gives "-". */
-struct figure {
-	char text[40];
-};
-
-struct figure figure(double value);	     /* 45,400 or 30.1: about three digits */
-struct figure figure_signed(double value);   /* +1,000 */
-struct figure figure_percent(double share);  /* 0.31 -> 31% */
-struct figure figure_duration(double micros); /* 850 us, 1.2 ms, 43 s */

@@ -1,0 +1,153 @@
+/* The opening of a report, in plain words. */
+#include <string.h>
+
+#include "analysis/causes.h"
+#include "analysis/sections.h"
+#include "base/figure.h"
+#include "base/text.h"
+
+/* Rows of one family are named together, or a cause split over rows would lose to a lesser one. */
+static const struct theme {
+	const char *words;
+	const char *prefixes[4];
+} themes[] = {
+	{"running the backend", {"server.cpu.user", "server.cpu.kernel", "=server.cpu"}},
+	{"running pgbench", {"client.cpu.user", "client.cpu.kernel", "=client.cpu"}},
+	{"in page faults", {"server.cpu.page_fault", "client.cpu.page_fault"}},
+	{"running at a low CPU clock", {"server.cpu.low_clock", "client.cpu.low_clock"}},
+	{"stolen by the hypervisor", {"server.cpu.steal", "client.cpu.steal"}},
+	{"waking idle cores", {"server.sched.idle_exit", "client.sched.idle_exit"}},
+	{"out of CPU quota", {"server.sched.throttled", "client.sched.throttled"}},
+	{"queued for a core behind other programs",
+	 {"server.sched.runqueue.other", "client.sched.runqueue.other"}},
+	{"queued for a core", {"server.sched.runqueue", "client.sched.runqueue"}},
+	{"writing and flushing WAL",
+	 {"server.wait.io.walsync", "server.wait.io.walwrite", "server.wait.lwlock.walwrite"}},
+	{"waiting for I/O", {"server.wait.io"}},
+	{"waiting for locks", {"server.wait.lock"}},
+	{"waiting for LWLocks", {"server.wait.lwlock"}},
+	{"in pg_sleep()", {"server.wait.timeout.pgsleep"}},
+	{"waiting for a busy pgbench thread", {"client.queue"}},
+	{"pausing on purpose", {"client.think"}},
+	{"with the client already finished", {"client.finished"}},
+	{"in transit or out of sight", {"transport"}},
+	{"connecting", {"connect"}},
+};
+
+/* The first theme that matches; "=" marks an id that must match whole. g_free() it. */
+static char *theme_of(const char *id)
+{
+	g_autofree char *label = NULL;
+
+	for (const struct theme *theme = themes; theme < themes + G_N_ELEMENTS(themes); theme++) {
+		for (const char *const *prefix = theme->prefixes; *prefix; prefix++) {
+			if (**prefix == '=' ? strcmp(id, *prefix + 1) == 0
+					    : id_is_under(id, *prefix))
+				return g_strdup(theme->words);
+		}
+	}
+	label = cause_label(id);
+	return g_strdup_printf("in \"%s\"", label);
+}
+
+/* [{id: words, share}], largest first. */
+static json_t *rank_themes(const struct ledger *ledger)
+{
+	json_t *by_words = json_object();
+	json_t *ranked = json_array();
+
+	for (size_t index = 0; index < ledger->rows->len; index++) {
+		const struct ledger_row *row = ledger_row(ledger, index);
+		g_autofree char *words = theme_of(row->id);
+		json_t *theme;
+
+		if (strcmp(row->id, "unaccounted") == 0)
+			continue;
+		theme = child_object(by_words, words);
+		if (json_object_size(theme) == 0)
+			json_array_append(ranked, theme);
+		set_string(theme, "id", words);
+		set_number(theme, "share", get_number_or(theme, "share", 0) + row->share);
+	}
+	json_decref(by_words);
+	sort_by_number(ranked, "share");
+	return ranked;
+}
+
+static void say_where_time_goes(struct analysis *analysis)
+{
+	json_t *ranked = rank_themes(analysis->ledger);
+	g_autoptr(GString) list = g_string_new(NULL);
+	size_t count = 1;
+
+	while (count < 3 && get_number(json_array_get(ranked, count), "share") >= 0.1)
+		count++;
+	for (size_t index = 0; index < MIN(count, json_array_size(ranked)); index++) {
+		const json_t *theme = json_array_get(ranked, index);
+
+		if (index > 0)
+			g_string_append(list, index + 1 == count ? " and " : ", ");
+		g_string_append_printf(list, "%s %s%s",
+				       figure_percent(get_number(theme, "share")).text,
+				       index == 0 ? "is spent " : "", get_string(theme, "id"));
+	}
+	if (list->len > 0)
+		report_say(analysis->report, "Of %s, %s.",
+			   isfinite(analysis->ledger->cycle_us) ? "that" : "the clients' time",
+			   list->str);
+	json_decref(ranked);
+}
+
+static void say_pace(struct analysis *analysis)
+{
+	double rate = get_number(analysis->run->facts, "pgbench.rate");
+
+	if (analysis->ledger->paced)
+		report_say(analysis->report,
+			   "--rate sets the pace, so the causes cost latency and not TPS.");
+	else if (rate > 0)
+		report_say(analysis->report, "The run fell short of its --rate of %s TPS.",
+			   figure(rate).text);
+}
+
+static void write_headline(struct analysis *analysis)
+{
+	const struct ledger *ledger = analysis->ledger;
+	g_autoptr(GString) line = g_string_new(NULL);
+	struct figure clients =
+		ledger->clients_inferred ? figure(ledger->clients) : figure_count(ledger->clients);
+
+	if (!range_is_whole(analysis->range)) {
+		g_string_printf(line, "From %.6g s to ", fmax(0, analysis->range.from_s));
+		if (isfinite(analysis->range.to_s))
+			g_string_append_printf(line, "%.6g s: ", analysis->range.to_s);
+		else
+			g_string_append(line, "the end: ");
+	}
+	if (ledger->tps > 0)
+		g_string_append_printf(line, "%s TPS", figure(ledger->tps).text);
+	else
+		g_string_append(line, line->len ? "no transaction was counted"
+						: "No transaction was counted");
+	if (isfinite(ledger->cycle_us))
+		g_string_append_printf(line, " with %s %s%s, %s per transaction", clients.text,
+				       ledger->clients_inferred ? "connection" : "client",
+				       strcmp(clients.text, "1") == 0 ? "" : "s",
+				       figure_duration(ledger->cycle_us).text);
+	set_string(analysis->report, "headline", line->str);
+}
+
+void analyse_answer(struct analysis *analysis)
+{
+	const struct ledger *ledger = analysis->ledger;
+
+	write_headline(analysis);
+	say_where_time_goes(analysis);
+	say_pace(analysis);
+	if (!ledger->counted_by_pgbench && ledger->tps > 0)
+		report_say(analysis->report, "These figures count %s.", ledger->denominator);
+	if (ledger->rows->len > 0 && ledger_count(ledger, "traced_ns") > 0)
+		report_say(analysis->report,
+			   "The causes are estimated from the %s of the time that was traced.",
+			   figure_percent(ledger->traced_share).text);
+}

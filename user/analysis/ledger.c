@@ -1,0 +1,393 @@
+#include "analysis/ledger.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define TRACED_COUNT "traced_ns"
+
+/* One name's sum over a range, and the moments that give its error under --duty. */
+struct total {
+	double sum;
+	double squares;
+	double products; /* with the traced time of each interval */
+	bool estimated;
+};
+
+struct totals {
+	GHashTable *times, *counts; /* interned name -> struct total */
+	double window_ns;
+	struct total traced;
+	size_t traced_intervals;
+};
+
+static void add_to_total(struct total *total, double value, double traced_ns)
+{
+	total->sum += value;
+	total->squares += value * value;
+	total->products += value * traced_ns;
+}
+
+static void add_amounts(GHashTable *table, const struct amounts *amounts, double weight,
+			double traced_ns)
+{
+	for (size_t index = 0; index < amounts->length; index++) {
+		const struct amount *amount = &amounts->items[index];
+		struct total *total = g_hash_table_lookup(table, amount->name);
+
+		if (!total) {
+			total = g_new0(struct total, 1);
+			g_hash_table_insert(table, (char *)amount->name, total);
+		}
+		add_to_total(total, weight * (double)amount->value, traced_ns);
+	}
+}
+
+static size_t first_interval_ending_from(const struct run *run, double time_s)
+{
+	size_t low = 0;
+	size_t high = run->intervals->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (run_interval(run, middle)->end_s < time_s)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* An interval that the range cuts counts in proportion. */
+static struct totals totals_of_range(const struct run *run, struct time_range range, bool sampled)
+{
+	struct totals totals = {
+		.times = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+		.counts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+	};
+
+	for (size_t index = first_interval_ending_from(run, range.from_s);
+	     index < run->intervals->len && run_interval(run, index)->start_s <= range.to_s;
+	     index++) {
+		const struct interval *interval = run_interval(run, index);
+		double length = interval->end_s - interval->start_s;
+		double overlap =
+			fmin(interval->end_s, range.to_s) - fmax(interval->start_s, range.from_s);
+		double weight = length > 0 ? overlap / length : interval->end_s > range.from_s;
+		double traced_ns = overlap * 1e9;
+
+		if (weight <= 0)
+			continue;
+		if (sampled)
+			traced_ns = weight * (double)amounts_get(&interval->counts, TRACED_COUNT);
+		totals.window_ns += overlap * 1e9;
+		totals.traced_intervals += traced_ns > 0;
+		add_to_total(&totals.traced, traced_ns, traced_ns);
+		add_amounts(totals.times, &interval->times, weight, traced_ns);
+		add_amounts(totals.counts, &interval->counts, weight, traced_ns);
+	}
+	return totals;
+}
+
+struct counting counting_of_run(const struct run *run)
+{
+	struct counting counting = {0};
+	double transactions = 0;
+	double round_trips = 0;
+	double traced_ns = 0;
+	double window_ns = 0;
+	double counted;
+
+	for (size_t index = 0; index < run->intervals->len; index++) {
+		const struct interval *interval = run_interval(run, index);
+
+		transactions += (double)amounts_get(&interval->counts, "transactions");
+		round_trips += (double)amounts_get(&interval->counts, "round_trips");
+		traced_ns += (double)amounts_get(&interval->counts, TRACED_COUNT);
+		window_ns += (interval->end_s - interval->start_s) * 1e9;
+	}
+	counting.sampled = traced_ns > 0;
+	counting.count = transactions > 0 || round_trips <= 0 ? "transactions" : "round_trips";
+	counted = transactions > 0 ? transactions : round_trips;
+	if (counting.sampled)
+		counted *= window_ns / traced_ns;
+	counting.tx_per_count =
+		counted > 0 ? get_number(run_last_record(run, "pgbench"), "transactions") / counted
+			    : NAN;
+	return counting;
+}
+
+/* Losses are what they are; every other count is scaled from the traced share to the whole. */
+static json_t *scaled_counts(const struct totals *totals, double traced_share)
+{
+	GList *names = g_list_sort(g_hash_table_get_keys(totals->counts), (GCompareFunc)strcmp);
+	json_t *counts = json_object();
+
+	for (const GList *item = names; item; item = item->next) {
+		const char *name = item->data;
+		const struct total *total = g_hash_table_lookup(totals->counts, name);
+		bool as_counted = id_is_under(name, "dropped") || strcmp(name, TRACED_COUNT) == 0;
+
+		set_number(counts, name, as_counted ? total->sum : total->sum / traced_share);
+	}
+	g_list_free(names);
+	return counts;
+}
+
+static void count_transactions(struct ledger *ledger, const json_t *summary,
+			       struct time_range range, const struct counting *counting)
+{
+	bool of_transactions = strcmp(counting->count, "transactions") == 0;
+	double transactions = get_number(summary, "transactions");
+	double tps = get_number(summary, "tps");
+	double counted = get_number_or(ledger->counts, counting->count, 0);
+
+	if (range_is_whole(range) && transactions > 0 && tps > 0) {
+		ledger->counted_by_pgbench = true;
+		ledger->window_s = transactions / tps;
+		ledger->transactions = transactions;
+		ledger->denominator = "pgbench's transactions";
+	} else if (!(ledger->traced_share > 0)) {
+		ledger->transactions = NAN;
+		ledger->denominator = "nothing: no transaction was counted";
+	} else if (counting->tx_per_count > 0) {
+		ledger->transactions = counted * counting->tx_per_count;
+		ledger->denominator =
+			of_transactions
+				? "pgbench's transactions, placed in time by the server's"
+				: "pgbench's transactions, placed in time by the round trips";
+	} else {
+		ledger->transactions = counted;
+		ledger->denominator = of_transactions ? "server transactions, as traced"
+						      : "round trips, as traced";
+	}
+	ledger->tps = ledger->window_s > 0 ? ledger->transactions / ledger->window_s : NAN;
+}
+
+/* Arrivals under --rate are Poisson, so a short run may miss the rate by chance. */
+static bool rate_is_met(const struct run *run)
+{
+	const json_t *summary = run_last_record(run, "pgbench");
+	double rate = get_number(run->facts, "pgbench.rate");
+	double slack = 0.03 + 4 / sqrt(get_number(summary, "transactions"));
+
+	return rate > 0 && !(get_number(summary, "tps") < rate * (1 - slack));
+}
+
+/* Half of a 95% interval for a name's share of traced time: a ratio estimate over intervals. */
+static double relative_to_traced_error(const struct total *total, const struct totals *totals)
+{
+	double count = (double)totals->traced_intervals;
+	double ratio = total->sum / totals->traced.sum;
+	double residuals = total->squares - 2 * ratio * total->products +
+			   ratio * ratio * totals->traced.squares;
+	double untraced = 1 - totals->traced.sum / totals->window_ns;
+	/* Student's t, to within 2% from three intervals on. */
+	double t = 1.96 + 2.4 / (count - 1) + 4.4 / ((count - 1) * (count - 1));
+
+	if (count < 3)
+		return NAN;
+	return t * sqrt(fmax(0, residuals * untraced * count / (count - 1))) / totals->traced.sum;
+}
+
+/* Moves a fraction of `whole` into a row of its own, which is an estimate. */
+static void split_off(GHashTable *times, struct total *whole, const char *id, double fraction)
+{
+	struct total *part = g_hash_table_lookup(times, id);
+	double rest = 1 - fraction;
+
+	if (!(fraction > 0))
+		return;
+	if (!part) {
+		part = g_new0(struct total, 1);
+		g_hash_table_insert(times, (char *)id, part);
+	}
+	part->estimated = true;
+	part->sum += fraction * whole->sum;
+	part->squares += fraction * fraction * whole->squares;
+	part->products += fraction * whole->products;
+	whole->sum *= rest;
+	whole->squares *= rest * rest;
+	whole->products *= rest;
+}
+
+static const struct running_side {
+	const char *row, *steal, *low_clock, *user, *kernel;
+	const char *steal_ns, *low_clock_ns, *user_samples, *kernel_samples;
+} running_sides[] = {
+#define SIDE(name)                                                                                 \
+	{                                                                                          \
+		name ".cpu", name ".cpu.steal", name ".cpu.low_clock", name ".cpu.user",           \
+			name ".cpu.kernel", name ".cpu.steal_ns", name ".cpu.low_clock_ns",        \
+			name ".samples.user", name ".samples.kernel"                               \
+	}
+	SIDE("server"),
+	SIDE("client"),
+#undef SIDE
+};
+
+static double positive_count(const struct totals *totals, const char *name)
+{
+	const struct total *total = g_hash_table_lookup(totals->counts, name);
+
+	return total ? fmax(0, total->sum) : 0;
+}
+
+static void split_running_time(struct totals *totals, const struct running_side *side)
+{
+	struct total *running = g_hash_table_lookup(totals->times, side->row);
+	double user = positive_count(totals, side->user_samples);
+	double kernel = positive_count(totals, side->kernel_samples);
+
+	if (!running || running->sum <= 0)
+		return;
+	split_off(totals->times, running, side->steal,
+		  fmin(1, positive_count(totals, side->steal_ns) / running->sum));
+	if (running->sum > 0)
+		split_off(totals->times, running, side->low_clock,
+			  fmin(1, positive_count(totals, side->low_clock_ns) / running->sum));
+	if (user + kernel > 0) {
+		split_off(totals->times, running, side->user, user / (user + kernel));
+		split_off(totals->times, running, side->kernel, 1);
+	}
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct ledger_row *a = left;
+	const struct ledger_row *b = right;
+
+	if (a->share != b->share)
+		return a->share > b->share ? -1 : 1;
+	return strcmp(a->id, b->id);
+}
+
+static void add_row(struct ledger *ledger, const char *id, double share, double share_error,
+		    bool estimated)
+{
+	struct ledger_row row = {
+		.id = g_strdup(id),
+		.us_per_tx = share * ledger->cycle_us,
+		.estimated = estimated,
+		.share = share,
+		.share_error = share_error,
+	};
+
+	g_array_append_val(ledger->rows, row);
+}
+
+static void add_rows(struct ledger *ledger, const struct totals *totals, bool sampled)
+{
+	double client_ns = ledger->clients * ledger->window_s * 1e9 * ledger->traced_share;
+	GHashTableIter iterator;
+	double rest = 1;
+	void *value;
+	void *id;
+
+	if (!(client_ns >= 1) || !isfinite(client_ns))
+		return;
+	g_hash_table_iter_init(&iterator, totals->times);
+	while (g_hash_table_iter_next(&iterator, &id, &value)) {
+		const struct total *total = value;
+		double error = sampled ? relative_to_traced_error(total, totals) : NAN;
+
+		if (total->sum == 0 || strcmp(id, "unaccounted") == 0)
+			continue;
+		add_row(ledger, id, total->sum / client_ns, error / ledger->clients,
+			sampled || total->estimated);
+		rest -= total->sum / client_ns;
+	}
+	if (ledger->rows->len > 0 && !ledger->clients_inferred)
+		add_row(ledger, "unaccounted", rest, NAN, sampled);
+	g_array_sort(ledger->rows, compare_rows);
+}
+
+static void count_clients(struct ledger *ledger, const struct run *run, const struct totals *totals)
+{
+	GHashTableIter iterator;
+	double total_ns = 0;
+	void *total;
+
+	ledger->clients = get_number_or(run_last_record(run, "pgbench"), "clients",
+					get_number(run->facts, "pgbench.clients"));
+	if (ledger->clients > 0)
+		return;
+	g_hash_table_iter_init(&iterator, totals->times);
+	while (g_hash_table_iter_next(&iterator, NULL, &total))
+		total_ns += ((const struct total *)total)->sum;
+	ledger->clients_inferred = true;
+	ledger->clients = total_ns > 0 ? total_ns / totals->traced.sum : NAN;
+}
+
+static void clear_row(void *row)
+{
+	g_free(((struct ledger_row *)row)->id);
+}
+
+struct ledger *ledger_build_counted(const struct run *run, struct time_range range,
+				    const struct counting *counting)
+{
+	struct totals totals = totals_of_range(run, range, counting->sampled);
+	struct ledger *ledger = g_new0(struct ledger, 1);
+
+	ledger->rows = g_array_new(FALSE, FALSE, sizeof(struct ledger_row));
+	g_array_set_clear_func(ledger->rows, clear_row);
+	ledger->window_s = totals.window_ns > 0 ? totals.window_ns / 1e9 : NAN;
+	ledger->traced_share = totals.window_ns > 0 ? totals.traced.sum / totals.window_ns : 0;
+	ledger->counts = scaled_counts(&totals, ledger->traced_share);
+	ledger->paced = rate_is_met(run);
+	count_transactions(ledger, run_last_record(run, "pgbench"), range, counting);
+	count_clients(ledger, run, &totals);
+	ledger->cycle_us = ledger->tps > 0 ? 1e6 * ledger->clients / ledger->tps : NAN;
+
+	for (size_t side = 0; side < G_N_ELEMENTS(running_sides); side++)
+		split_running_time(&totals, &running_sides[side]);
+	add_rows(ledger, &totals, counting->sampled);
+	g_hash_table_unref(totals.times);
+	g_hash_table_unref(totals.counts);
+	return ledger;
+}
+
+struct ledger *ledger_build(const struct run *run, struct time_range range)
+{
+	struct counting counting = counting_of_run(run);
+
+	return ledger_build_counted(run, range, &counting);
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	if (!ledger)
+		return;
+	g_array_unref(ledger->rows);
+	json_decref(ledger->counts);
+	g_free(ledger);
+}
+
+double ledger_sum(const struct ledger *ledger, const char *prefix)
+{
+	double sum = 0;
+
+	for (size_t index = 0; index < ledger->rows->len; index++) {
+		if (id_is_under(ledger_row(ledger, index)->id, prefix))
+			sum += ledger_row(ledger, index)->us_per_tx;
+	}
+	return sum;
+}
+
+double ledger_share(const struct ledger *ledger, const char *prefix)
+{
+	double sum = 0;
+
+	for (size_t index = 0; index < ledger->rows->len; index++) {
+		if (id_is_under(ledger_row(ledger, index)->id, prefix))
+			sum += ledger_row(ledger, index)->share;
+	}
+	return sum;
+}
+
+double ledger_count(const struct ledger *ledger, const char *name)
+{
+	return get_number(ledger->counts, name);
+}

@@ -1,0 +1,8 @@
+/* The sections of a report. report.c has their order; each adds its keys to the document. */
+#pragma once
+#include "analysis/report.h"
+
+void analyse_causes(struct analysis *analysis);
+void analyse_counts(struct analysis *analysis);
+void analyse_answer(struct analysis *analysis);
+void analyse_caveats(struct analysis *analysis);

@@ -1,0 +1,86 @@
+#include "recording/model.h"
+
+#include <string.h>
+
+const json_t *run_records(const struct run *run, const char *type)
+{
+	return json_object_get(run->records, type);
+}
+
+const json_t *run_last_record(const struct run *run, const char *type)
+{
+	const json_t *records = run_records(run, type);
+
+	return records ? json_array_get(records, json_array_size(records) - 1) : NULL;
+}
+
+bool run_is_complete(const struct run *run)
+{
+	const json_t *summary = run_last_record(run, "pgbench");
+
+	return run->end && !get_string(run->end, "error") && summary &&
+	       !get_bool(summary, "aborted");
+}
+
+int64_t amounts_get(const struct amounts *amounts, const char *name)
+{
+	for (size_t index = 0; index < amounts->length; index++) {
+		if (strcmp(amounts->items[index].name, name) == 0)
+			return amounts->items[index].value;
+	}
+	return 0;
+}
+
+static void interval_clear(void *element)
+{
+	struct interval *interval = element;
+
+	g_free(interval->times.items);
+	g_free(interval->counts.items);
+}
+
+static void run_free(void *element)
+{
+	struct run *run = element;
+
+	json_decref(run->start);
+	json_decref(run->facts);
+	g_array_unref(run->intervals);
+	json_decref(run->records);
+	json_decref(run->end);
+	g_free(run);
+}
+
+struct recording *recording_new(const char *name)
+{
+	struct recording *recording = g_new0(struct recording, 1);
+
+	recording->name = g_strdup(name);
+	recording->runs = g_ptr_array_new_with_free_func(run_free);
+	recording->names = g_string_chunk_new(4096);
+	return recording;
+}
+
+struct run *recording_add_run(struct recording *recording, json_t *start)
+{
+	struct run *run = g_new0(struct run, 1);
+
+	run->start = json_incref(start);
+	run->facts = json_object();
+	run->intervals = g_array_new(FALSE, FALSE, sizeof(struct interval));
+	g_array_set_clear_func(run->intervals, interval_clear);
+	run->records = json_object();
+	g_ptr_array_add(recording->runs, run);
+	return run;
+}
+
+void recording_free(struct recording *recording)
+{
+	if (!recording)
+		return;
+	g_free(recording->name);
+	json_decref(recording->header);
+	g_ptr_array_unref(recording->runs);
+	g_string_chunk_free(recording->names);
+	g_free(recording);
+}

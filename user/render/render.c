@@ -1,0 +1,61 @@
+#include "render/render.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "render/sections.h"
+
+static const struct section {
+	const char *kind;
+	void (*print)(struct page *page, const json_t *document);
+} sections[] = {
+	/* clang-format off */
+	{"report", print_series},
+	{"report", print_answer},
+	{"report", print_causes},
+	{"report", print_run_notes},
+	{"report", print_not_observed},
+	/* clang-format on */
+};
+
+static void render_page(FILE *out, enum format format, const json_t *document)
+{
+	struct page *page = page_new(out, format);
+
+	for (size_t index = 0; index < G_N_ELEMENTS(sections); index++) {
+		if (g_strcmp0(sections[index].kind, get_string(document, "kind")) == 0)
+			sections[index].print(page, document);
+	}
+	page_free(page);
+}
+
+/* ASCII only, so that no control character in a name reaches a terminal. */
+static void render_json(FILE *out, const json_t *document)
+{
+	json_dumpf(document, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+	fputc('\n', out);
+}
+
+int render_document(FILE *out, enum format format, const json_t *document)
+{
+	int error;
+
+	switch (format) {
+	case FORMAT_TEXT:
+	case FORMAT_MARKDOWN:
+		render_page(out, format, document);
+		break;
+	case FORMAT_JSON:
+		render_json(out, document);
+		break;
+	default:
+		log_error("this format is not available here");
+		return -EINVAL;
+	}
+	if (fflush(out) == 0 && !ferror(out))
+		return 0;
+	error = errno ? errno : EIO;
+	log_error("could not write the report: %s", g_strerror(error));
+	return -error;
+}
