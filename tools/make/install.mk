@@ -1,0 +1,30 @@
+# make install, make uninstall: the binary, manual pages, shell completions and the manual.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/pgtrace
+BASH_COMPLETION_DIR ?= $(DATADIR)/bash-completion/completions
+ZSH_COMPLETION_DIR ?= $(DATADIR)/zsh/site-functions
+
+.PHONY: install uninstall
+
+# The generated files go through a temporary folder, so that root leaves none in the checkout.
+install: $(BUILD)/pgtrace
+	$(Q)install -D -m 755 $< "$(DESTDIR)$(BINDIR)/pgtrace"
+	$(Q)set -e; made=$$(mktemp -d); trap 'rm -rf "$$made"' EXIT; \
+	packaging/generate $< "$$made"; \
+	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" "$$made"/*.1; \
+	install -D -m 644 "$$made/pgtrace.bash" "$(DESTDIR)$(BASH_COMPLETION_DIR)/pgtrace"; \
+	install -D -m 644 "$$made/_pgtrace" "$(DESTDIR)$(ZSH_COMPLETION_DIR)/_pgtrace"
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" LICENSE $(wildcard README.md)
+	$(Q)find docs -type f -exec install -D -m 644 {} "$(DESTDIR)$(DOCDIR)/{}" \;
+	@echo "installed $(DESTDIR)$(BINDIR)/pgtrace"
+
+uninstall:
+	$(Q)rm -f "$(DESTDIR)$(BINDIR)/pgtrace" \
+		"$(DESTDIR)$(MANDIR)/man1/pgtrace.1" "$(DESTDIR)$(MANDIR)"/man1/pgtrace-*.1 \
+		"$(DESTDIR)$(BASH_COMPLETION_DIR)/pgtrace" "$(DESTDIR)$(ZSH_COMPLETION_DIR)/_pgtrace" \
+		"$(DESTDIR)$(DOCDIR)/LICENSE" "$(DESTDIR)$(DOCDIR)/README.md"
+	$(Q)rm -rf "$(DESTDIR)$(DOCDIR)/docs"
+	$(Q)rmdir "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
