@@ -15,6 +15,7 @@ from .system import (
     free_port,
     pinned,
     public_folder,
+    run_tool,
     two_cpus,
     wait_until,
 )
@@ -41,6 +42,7 @@ __all__ = [
     "hold_cpu_dma_latency",
     "pinned",
     "public_folder",
+    "run_tool",
     "sum_rows",
     "two_cpus",
     "wait_until",

@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 T = TypeVar("T")
 
@@ -36,6 +36,16 @@ def become_root() -> None:
         os.execvp("sudo", ["sudo", sys.executable, "-B", *sys.argv])
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+
+
+def run_tool(main: Callable[[], int | None]) -> NoReturn:
+    """Run a script's main function; a failure or Ctrl-C gives a message, not a traceback."""
+    try:
+        sys.exit(main())
+    except RigError as error:
+        sys.exit(f"{Path(sys.argv[0]).name}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def clean_environment() -> dict[str, str]:
