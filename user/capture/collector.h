@@ -13,6 +13,7 @@ struct capture {
 	struct server *server;		       /* NULL until found, and for a remote one */
 	const struct pgbench_options *pgbench; /* NULL until it is executed, and under attach */
 	pid_t pgbench_pid;
+	double duty_percent;	 /* 0 means all of the time */
 	int64_t window_start_ns; /* monotonic; 0 until the window opens. Records count from here */
 	int64_t window_end_ns;	 /* 0 until it closes */
 };
@@ -42,6 +43,8 @@ struct collector {
 	void (*window_opened)(void *state, struct capture *capture);
 	/* A record from the ring buffer; it starts with a __u32 enum event_type. */
 	void (*event)(void *state, struct capture *capture, const void *event, size_t size);
+	/* Called as the window opens, then at the monotonic time that it returns; 0 means never. */
+	int64_t (*timer)(void *state, struct capture *capture);
 	void (*interval)(void *state, struct capture *capture, struct interval_draft *draft);
 	/* Write running totals with writer_put_latest(): now and then, and once before finish. */
 	void (*save)(void *state, struct capture *capture);

@@ -18,6 +18,7 @@ struct session_result {
 	int status;	  /* to exit with: 0, the command's own, or one of cli/command.h */
 	bool interrupted; /* by a signal to pgtrace: start no further run */
 	bool reportable;  /* the recording holds a run that is worth a report */
+	bool is_whole;	  /* pgbench gave a summary, and no client aborted */
 	double tps;	  /* NAN without a summary */
 };
 

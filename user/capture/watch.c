@@ -1,0 +1,77 @@
+#include "capture/watch.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "capture/child.h"
+#include "capture/interrupt.h"
+#include "capture/process_tree.h"
+#include "capture/progress.h"
+#include "capture/run_records.h"
+#include "cli/command.h"
+
+/* Returns false if the server went away. */
+static bool watch_until_done(const struct watch_options *options, struct collection *collection)
+{
+	struct progress progress = progress_start(options->shows_progress, NULL);
+	int64_t start_ns = monotonic_ns();
+	int64_t end_ns =
+		options->duration_s ? start_ns + (int64_t)(options->duration_s * NS_PER_S) : 0;
+	struct pollfd descriptors[] = {
+		{.fd = tree_open_pidfd(options->postmaster), .events = POLLIN},
+		{.fd = collection_fd(collection), .events = POLLIN},
+		{.fd = interrupt_fd(), .events = POLLIN},
+	};
+	struct pollfd *server_exit = &descriptors[0];
+
+	collection_open_window(collection, start_ns);
+	while (!interrupt_signal() && !server_exit->revents &&
+	       !writer_error(collection_capture(collection)->writer) &&
+	       (!end_ns || monotonic_ns() < end_ns)) {
+		int64_t due_ns;
+
+		collection_step(collection);
+		progress_update(&progress, collection, start_ns, options->duration_s);
+		due_ns = sooner(sooner(collection_due_ns(collection), progress.due_ns), end_ns);
+		poll(descriptors, G_N_ELEMENTS(descriptors), poll_timeout_until(due_ns));
+	}
+	collection_drain(collection);
+	collection_close_window(collection, monotonic_ns());
+	log_progress_clear();
+	if (server_exit->fd >= 0)
+		close(server_exit->fd);
+	return !server_exit->revents;
+}
+
+struct session_result watch_run(const struct watch_options *options, struct writer *writer)
+{
+	struct collection_options wanted = {.tracer.watches = true,
+					    .duty_percent = options->duty_percent};
+	struct session_result result = {.status = EXIT_PGTRACE_FAILED, .tps = NAN};
+	struct collection *collection;
+
+	interrupt_catch();
+	collection = collection_new(&wanted, writer);
+	if (!collection)
+		return result;
+	run_write_start(writer, "attach", NULL, NULL);
+	collection_start(collection);
+	result.reportable = collection_set_server(collection, options->postmaster);
+	if (!result.reportable)
+		log_error("could not read the server with process ID %d", options->postmaster);
+	else if (watch_until_done(options, collection))
+		result.status = 0;
+	else
+		log_error("the server stopped while pgtrace was watching it");
+	collection_finish(collection);
+	collection_free(collection);
+	/* With no duration, a signal is the ordinary way to end. */
+	result.interrupted = interrupt_signal() && options->duration_s;
+	if (result.interrupted)
+		result.status = 128 + interrupt_signal();
+	run_write_end(writer, result.status, 0, result.interrupted,
+		      result.reportable ? NULL : "The server could not be read.");
+	return result;
+}
