@@ -13,6 +13,11 @@ static void (*const sections[])(struct analysis *analysis) = {
 	describe_run,
 	analyse_causes,
 	analyse_counts,
+	analyse_clock,
+	analyse_steal,
+	analyse_idle,
+	analyse_placement,
+	analyse_faults,
 	analyse_caveats,
 	analyse_answer,
 };

@@ -4,5 +4,10 @@
 
 void analyse_causes(struct analysis *analysis);
 void analyse_counts(struct analysis *analysis);
+void analyse_clock(struct analysis *analysis);
+void analyse_steal(struct analysis *analysis);
+void analyse_idle(struct analysis *analysis);
+void analyse_placement(struct analysis *analysis);
+void analyse_faults(struct analysis *analysis);
 void analyse_answer(struct analysis *analysis);
 void analyse_caveats(struct analysis *analysis);

@@ -132,3 +132,12 @@ void truncate_array(json_t *array, size_t length)
 	while (json_array_size(array) > length)
 		json_array_remove(array, json_array_size(array) - 1);
 }
+
+double sum_of_numbers(const json_t *array, const char *key)
+{
+	double sum = 0;
+
+	for (size_t index = 0; index < json_array_size(array); index++)
+		sum += get_number_or(json_array_get(array, index), key, 0);
+	return sum;
+}

@@ -37,5 +37,8 @@ json_t *append_object(json_t *array);
 /* Sorts objects by a number, largest first and unknown last. Equal ones keep their order. */
 void sort_by_number(json_t *array, const char *key);
 
+/* Over the objects in `array` that have this number. */
+double sum_of_numbers(const json_t *array, const char *key);
+
 /* Drops the elements after the first `length`. */
 void truncate_array(json_t *array, size_t length);

@@ -14,6 +14,7 @@ static const struct section {
 	{"report", print_series},
 	{"report", print_answer},
 	{"report", print_causes},
+	{"report", print_machine},
 	{"report", print_run_notes},
 	{"report", print_not_observed},
 	/* clang-format on */

@@ -6,5 +6,6 @@
 void print_series(struct page *page, const json_t *report);
 void print_answer(struct page *page, const json_t *report);
 void print_causes(struct page *page, const json_t *report);
+void print_machine(struct page *page, const json_t *report);
 void print_run_notes(struct page *page, const json_t *report);
 void print_not_observed(struct page *page, const json_t *document);

@@ -1,0 +1,43 @@
+/* The server's page faults, by what was mapped at the address. */
+#include "analysis/sections.h"
+
+static const struct {
+	const char *id, *label;
+} kinds[] = {
+	{"shared_buffers", "shared memory"}, {"heap", "heap"},
+	{"code", "code and its data"},	     {"stack", "stack"},
+	{"other", "mapped after fork"},
+};
+
+void analyse_faults(struct analysis *analysis)
+{
+	const json_t *record = run_last_record(analysis->run, "faults");
+	const json_t *recorded = json_object_get(record, "kinds");
+	struct ledger *whole_run;
+	double transactions;
+	json_t *faults, *rows;
+
+	if (!record)
+		return;
+	whole_run = ledger_build(analysis->run, WHOLE_RUN);
+	transactions = whole_run->transactions * whole_run->traced_share;
+	ledger_free(whole_run);
+
+	faults = child_object(analysis->report, "faults");
+	set_number(faults, "minor_per_tx", sum_of_numbers(recorded, "minor") / transactions);
+	set_number(faults, "major_per_tx", sum_of_numbers(recorded, "major") / transactions);
+	rows = child_array(faults, "kinds");
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		const json_t *kind = find_by_id(recorded, kinds[i].id);
+		json_t *row;
+
+		if (!kind)
+			continue;
+		row = append_object(rows);
+		set_string(row, "id", kinds[i].id);
+		set_string(row, "label", kinds[i].label);
+		set_number(row, "minor_per_tx", get_number(kind, "minor") / transactions);
+		set_number(row, "major_per_tx", get_number(kind, "major") / transactions);
+		set_number(row, "us_per_tx", get_number(kind, "ns") / 1000 / transactions);
+	}
+}

@@ -1,0 +1,126 @@
+/* Time spent waking idle cores, by idle state, and the narrowest change that would remove it. */
+#include <string.h>
+
+#include "analysis/sections.h"
+
+/* Below this share of the cycle, no remedy is worth its risk. */
+#define REMEDY_MIN_SHARE 0.02
+/* The deepest states are turned off until they hold this much of what turning off can save. */
+#define REMEDY_COVERAGE 0.8
+#define MAX_STATES 64
+
+static double index_of(const json_t *state)
+{
+	return get_number(state, "index");
+}
+
+/* These reach a command that the reader may paste into a root shell. */
+static bool is_cpu_list(const char *text)
+{
+	return text && g_ascii_isdigit(*text) && strspn(text, "0123456789,-") == strlen(text);
+}
+
+/* The first state has to stay: there is nothing shallower to fall back on. */
+static bool can_be_turned_off(const json_t *state)
+{
+	return index_of(state) >= 1 && index_of(state) < MAX_STATES &&
+	       is_cpu_list(get_string(state, "cpus")) && get_number(state, "us_per_tx") > 0;
+}
+
+static int deepest_first(const void *a, const void *b)
+{
+	double first = index_of(*(json_t *const *)a), second = index_of(*(json_t *const *)b);
+
+	return (first < second) - (first > second);
+}
+
+static void append_command(GString *command, const json_t *state, char option)
+{
+	g_string_append_printf(command, "%scpupower -c %s idle-set -%c %d",
+			       command->len ? " && " : "", get_string(state, "cpus"), option,
+			       (int)index_of(state));
+}
+
+static json_t *narrowest_remedy(const json_t *states, double cycle_us)
+{
+	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+	g_autoptr(GString) command = g_string_new(NULL);
+	g_autoptr(GString) undo = g_string_new(NULL);
+	double removable = 0, removed = 0, largest = 0;
+	json_t *state, *remedy;
+	size_t index;
+
+	json_array_foreach(states, index, state) {
+		if (can_be_turned_off(state)) {
+			g_ptr_array_add(candidates, state);
+			removable += get_number(state, "us_per_tx");
+		}
+	}
+	if (!(removable > 0 && removable >= REMEDY_MIN_SHARE * cycle_us))
+		return json_null();
+	g_ptr_array_sort(candidates, deepest_first);
+	remedy = json_object();
+	for (guint i = 0; i < candidates->len && removed < REMEDY_COVERAGE * removable; i++) {
+		state = candidates->pdata[i];
+		removed += get_number(state, "us_per_tx");
+		json_array_append_new(child_array(remedy, "states"),
+				      new_string(get_string_or(state, "name", "")));
+		append_command(command, state, 'd');
+		append_command(undo, state, 'e');
+		if (get_number(state, "us_per_tx") > largest) {
+			largest = get_number(state, "us_per_tx");
+			set_string(remedy, "cpus", get_string(state, "cpus"));
+		}
+	}
+	set_string(remedy, "command", command->str);
+	set_string(remedy, "undo", undo->str);
+	set_number(remedy, "us_per_tx", removed);
+	return remedy;
+}
+
+/* The record gives the proportions; the ledger gives the total, for any range and duty. */
+static void add_state(json_t *row, const json_t *state, double us_per_recorded_ns, double cycle_us)
+{
+	double us_per_tx = get_number(state, "ns") * us_per_recorded_ns;
+	double mean_us = get_number(state, "ns") / get_number(state, "exits") / 1000;
+
+	set_number(row, "index", index_of(state));
+	set_string(row, "name", get_string(state, "name"));
+	set_string(row, "cpus", get_string(state, "cpus"));
+	set_number(row, "advertised_us", get_number(state, "advertised_us"));
+	set_number(row, "mean_us", mean_us);
+	set_number(row, "exits_per_tx", us_per_tx / mean_us);
+	set_number(row, "us_per_tx", us_per_tx);
+	set_number(row, "share", us_per_tx / cycle_us);
+}
+
+void analyse_idle(struct analysis *analysis)
+{
+	const json_t *record = run_last_record(analysis->run, "idle");
+	const json_t *recorded = json_object_get(record, "states");
+	const struct ledger *ledger = analysis->ledger;
+	double us_per_tx = ledger_sum(ledger, "server.sched.idle_exit") +
+			   ledger_sum(ledger, "client.sched.idle_exit");
+	double total_ns = sum_of_numbers(recorded, "ns");
+	double mean_us = total_ns / sum_of_numbers(recorded, "exits") / 1000;
+	json_t *idle, *states, *state;
+	size_t index;
+
+	if (!record)
+		return;
+	idle = child_object(analysis->report, "idle");
+	set_string(idle, "driver", get_string(record, "driver"));
+	set_bool(idle, "includes_hypervisor", runs_in_a_vm(analysis->run));
+	set_string(idle, "cpus", get_string(record, "cpus"));
+	set_number(idle, "us_per_tx", us_per_tx);
+	set_number(idle, "share", us_per_tx / ledger->cycle_us);
+	set_number(idle, "mean_us", mean_us);
+	set_number(idle, "exits_per_tx", us_per_tx / mean_us);
+	states = child_array(idle, "states");
+	json_array_foreach(recorded, index, state) {
+		if (get_string(state, "name") && index < MAX_STATES)
+			add_state(append_object(states), state, us_per_tx / total_ns,
+				  ledger->cycle_us);
+	}
+	json_object_set_new(idle, "remedy", narrowest_remedy(states, ledger->cycle_us));
+}
