@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/causes.h"
+#include "analysis/roots.h"
 #include "analysis/sections.h"
 #include "base/figure.h"
 #include "base/text.h"
@@ -142,7 +143,8 @@ void analyse_answer(struct analysis *analysis)
 	const struct ledger *ledger = analysis->ledger;
 
 	write_headline(analysis);
-	say_where_time_goes(analysis);
+	if (!roots_say_answer(analysis->report))
+		say_where_time_goes(analysis);
 	say_pace(analysis);
 	if (!ledger->counted_by_pgbench && ledger->tps > 0)
 		report_say(analysis->report, "These figures count %s.", ledger->denominator);

@@ -12,6 +12,7 @@ static void describe_run(struct analysis *analysis);
 static void (*const sections[])(struct analysis *analysis) = {
 	describe_run,
 	analyse_causes,
+	analyse_roots,
 	analyse_counts,
 	analyse_clock,
 	analyse_steal,

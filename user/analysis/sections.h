@@ -3,6 +3,7 @@
 #include "analysis/report.h"
 
 void analyse_causes(struct analysis *analysis);
+void analyse_roots(struct analysis *analysis);
 void analyse_counts(struct analysis *analysis);
 void analyse_clock(struct analysis *analysis);
 void analyse_steal(struct analysis *analysis);

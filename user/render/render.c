@@ -13,6 +13,7 @@ static const struct section {
 	/* clang-format off */
 	{"report", print_series},
 	{"report", print_answer},
+	{"report", print_roots},
 	{"report", print_causes},
 	{"report", print_machine},
 	{"report", print_run_notes},

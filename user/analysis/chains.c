@@ -1,0 +1,324 @@
+#include "analysis/chains.h"
+
+#include "analysis/burst_index.h"
+#include "base/text.h"
+
+/* Instants followed for each cause in a burst: evenly spread, so a share is good to about 1%. */
+#define INSTANTS_PER_CAUSE 256
+#define INSTANTS_PER_SPAN 16
+
+/* Bounds the work on a recording whose wakers go round in circles. */
+#define STEPS_PER_SPAN 64
+
+struct search {
+	struct chains *chains;
+	GHashTable *known_ends; /* a set of those in chains->ends */
+	bool clients_park;	/* the script sleeps, or pgbench keeps a rate */
+	const struct burst_index *index;
+	int64_t steps_left;
+};
+
+/* One instant on its way down a chain. */
+struct walk {
+	int64_t at_ns;
+	const struct burst_span *span;
+	const struct burst_span *last_lock;
+	const char *root; /* set when the walk is over, unless it broke off */
+	int last_task;
+	bool is_foreign;
+};
+
+static enum state_kind kind_of(const struct search *search, const struct burst_span *span)
+{
+	return search->index->kinds[span->state];
+}
+
+static enum burst_role role_of(const struct search *search, int task)
+{
+	return burst_task_at(search->index->burst, task)->role;
+}
+
+static const char *state_of(const struct search *search, const struct burst_span *span)
+{
+	return burst_state_at(search->index->burst, span->state);
+}
+
+static void end_walk(struct walk *walk, const char *root)
+{
+	walk->root = root;
+	walk->span = NULL;
+}
+
+static void move_to_task(const struct search *search, struct walk *walk, int task)
+{
+	walk->span = NULL;
+	if (task == BURST_NONE)
+		return;
+	walk->last_task = task;
+	walk->is_foreign |= role_of(search, task) == BURST_CONNECTION;
+	walk->span = burst_task_span(search->index, task, walk->at_ns);
+	/* It had to run to wake anybody, and the burst ended before that span did. */
+	if (!walk->span && burst_task_is_past(search->index, task, walk->at_ns))
+		walk->root = role_of(search, task) == BURST_CLIENT ? "client.cpu" : "server.cpu";
+}
+
+/* The holder's turn is with its client, so the lock is held for as long as pgbench takes. */
+static void move_to_client(const struct search *search, struct walk *walk)
+{
+	move_to_task(search, walk, search->index->threads[walk->span->task]);
+	if (walk->span && id_is_under(state_of(search, walk->span), "client.think"))
+		end_walk(walk, search->clients_park ? "client.think" : "transport");
+}
+
+/* Between statements a process can hold a lock, but no LWLock, and it works for nobody. */
+static void move_to_waker(const struct search *search, struct walk *walk)
+{
+	bool is_lock = kind_of(search, walk->span) == STATE_LOCK;
+	enum burst_role role;
+
+	if (is_lock && (walk->span->subject != BURST_NONE || !walk->last_lock))
+		walk->last_lock = walk->span;
+	move_to_task(search, walk, walk->span->waker);
+	if (!walk->span)
+		return;
+	role = role_of(search, walk->span->task);
+	if (role == BURST_BACKEND && !walk->span->on_turn && is_lock)
+		move_to_client(search, walk);
+	else if (role == BURST_CLIENT || (kind_of(search, walk->span) == STATE_NO_WORK &&
+					  (!is_lock || role == BURST_BACKGROUND)))
+		walk->span = NULL;
+}
+
+static void move_to_cpu(const struct search *search, struct walk *walk)
+{
+	const struct burst_span *running =
+		burst_cpu_span(search->index, walk->span->cpu, walk->at_ns);
+	bool is_client = role_of(search, walk->span->task) == BURST_CLIENT;
+
+	if (running) {
+		walk->last_task = running->task;
+		end_walk(walk, state_of(search, running));
+	} else if (g_str_has_suffix(state_of(search, walk->span), ".other")) {
+		end_walk(walk, state_of(search, walk->span));
+	} else {
+		/* It has moved from the CPU that it queued on, or the scheduler ran in between. */
+		end_walk(walk, is_client ? "client.cpu" : "server.cpu");
+	}
+}
+
+static void take_step(const struct search *search, struct walk *walk)
+{
+	enum state_kind kind = kind_of(search, walk->span);
+	const char *state = state_of(search, walk->span);
+
+	if (state_awaits_task(kind)) {
+		move_to_waker(search, walk);
+		if (!walk->span && !walk->root)
+			walk->root = state;
+	} else if (kind == STATE_RUN_QUEUE) {
+		move_to_cpu(search, walk);
+	} else {
+		end_walk(walk, state);
+	}
+}
+
+static const char *intern(const struct search *search, const char *text)
+{
+	return text ? g_string_chunk_insert_const(search->chains->strings, text) : NULL;
+}
+
+static const char *name_process(const struct search *search, int task_index)
+{
+	const struct burst_task *task = burst_task_at(search->index->burst, task_index);
+	char text[64];
+
+	if (task->role == BURST_BACKGROUND)
+		return intern(search, task->name ? task->name : "background process");
+	if (task->role != BURST_CONNECTION)
+		return NULL;
+	g_snprintf(text, sizeof(text), "another connection (pid %d)", task->pid);
+	return intern(search, text);
+}
+
+static struct chain_end follow_instant(struct search *search, const struct burst_span *wait,
+				       int64_t at_ns)
+{
+	struct walk walk = {.at_ns = at_ns, .span = wait, .last_task = wait->task};
+	struct chain_end end = {.cause = intern(search, state_of(search, wait))};
+	int subject;
+
+	while (walk.span && search->steps_left-- > 0)
+		take_step(search, &walk);
+	end.is_handed_on = walk.root && !state_awaits_task(state_kind_of(walk.root)) &&
+			   state_awaits_task(kind_of(search, wait));
+	end.root = end.is_handed_on ? intern(search, walk.root) : end.cause;
+	end.is_foreign = walk.is_foreign;
+	if (end.is_handed_on)
+		end.process = name_process(search, walk.last_task);
+	subject = (walk.last_lock ? walk.last_lock : wait)->subject;
+	if (subject != BURST_NONE) {
+		const struct burst_subject *about = burst_subject_at(search->index->burst, subject);
+
+		end.relation = intern(search, about->relation);
+		end.statement = intern(search, about->statement);
+	}
+	return end;
+}
+
+static guint hash_end(const void *key)
+{
+	const struct chain_end *end = key;
+
+	return g_direct_hash(end->cause) ^ g_direct_hash(end->root) * 3 ^
+	       g_direct_hash(end->relation) * 5 ^ g_direct_hash(end->statement) * 7 ^
+	       g_direct_hash(end->process) * 11;
+}
+
+static gboolean ends_are_alike(const void *left, const void *right)
+{
+	const struct chain_end *a = left, *b = right;
+
+	return a->cause == b->cause && a->root == b->root && a->relation == b->relation &&
+	       a->statement == b->statement && a->process == b->process &&
+	       a->is_foreign == b->is_foreign;
+}
+
+static void count_end(struct search *search, const struct chain_end *end, double weight)
+{
+	struct chain_end *known = g_hash_table_lookup(search->known_ends, end);
+
+	if (!known) {
+		known = g_memdup2(end, sizeof(*end));
+		g_ptr_array_add(search->chains->ends, known);
+		g_hash_table_add(search->known_ends, known);
+	}
+	known->share += weight;
+}
+
+/* Before the burst, other tasks' spans are missing, and no chain can be followed. */
+static int64_t visible_start(const struct burst *burst, const struct burst_span *wait)
+{
+	return MIN(MAX(wait->start_ns, burst->start_ns), wait->end_ns);
+}
+
+/*
+ * The time in the run that a wait stands for. A burst of length T sees on average T - L/2 of every
+ * T that waits of length L take, or T/2 of every L if they are longer than itself: the rest is in
+ * waits that end after it.
+ */
+static double weigh_wait(const struct burst *burst, const struct burst_span *wait)
+{
+	double window = (double)(burst->end_ns - burst->start_ns);
+	double length = (double)span_length(wait);
+	double seen_share = length <= window ? 1 - length / (2 * window) : window / (2 * length);
+	double visible = (double)(wait->end_ns - visible_start(burst, wait));
+
+	return visible / seen_share * (double)burst->period_ns / window;
+}
+
+/* Lays the waits end to end, by weight, and follows instants at equal distances. */
+static void follow_waits(struct search *search, const GPtrArray *waits)
+{
+	const struct burst *burst = search->index->burst;
+	guint instants = MIN(INSTANTS_PER_CAUSE, waits->len * INSTANTS_PER_SPAN);
+	double total = 0, passed = 0, stride;
+	guint followed = 0;
+
+	for (guint i = 0; i < waits->len; i++)
+		total += weigh_wait(burst, waits->pdata[i]);
+	if (!(total > 0))
+		return;
+	stride = total / instants;
+	for (guint i = 0; i < waits->len; i++) {
+		const struct burst_span *wait = waits->pdata[i];
+		int64_t start_ns = visible_start(burst, wait);
+		double weight = weigh_wait(burst, wait);
+
+		while (followed < instants && (followed + 0.5) * stride < passed + weight) {
+			double part = ((followed++ + 0.5) * stride - passed) / weight;
+			int64_t at_ns =
+				start_ns + (int64_t)(part * (double)(wait->end_ns - start_ns));
+			struct chain_end end = follow_instant(search, wait, at_ns);
+
+			count_end(search, &end, stride);
+		}
+		passed += weight;
+	}
+}
+
+static bool is_backend_wait(const struct search *search, const struct burst_span *span)
+{
+	enum state_kind kind = kind_of(search, span);
+
+	return span->on_turn && role_of(search, span->task) == BURST_BACKEND &&
+	       (state_awaits_task(kind) || kind == STATE_OTHER);
+}
+
+static void follow_burst(const struct burst_index *index, void *context)
+{
+	const struct burst *burst = index->burst;
+	g_autoptr(GPtrArray) by_state =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	struct search *search = context;
+
+	search->index = index;
+	search->steps_left = (int64_t)burst->spans->len * STEPS_PER_SPAN;
+	for (guint state = 0; state < burst->states->len; state++)
+		g_ptr_array_add(by_state, g_ptr_array_new());
+	for (guint i = 0; i < burst->spans->len; i++) {
+		const struct burst_span *span = burst_span_at(burst, i);
+
+		if (is_backend_wait(search, span))
+			g_ptr_array_add(by_state->pdata[span->state], (void *)span);
+	}
+	for (guint state = 0; state < by_state->len; state++)
+		follow_waits(search, by_state->pdata[state]);
+}
+
+static void turn_weights_into_shares(GPtrArray *ends)
+{
+	g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+	for (guint i = 0; i < ends->len; i++) {
+		const struct chain_end *end = ends->pdata[i];
+		double *total = g_hash_table_lookup(totals, end->cause);
+
+		if (!total) {
+			total = g_new0(double, 1);
+			g_hash_table_insert(totals, (void *)end->cause, total);
+		}
+		*total += end->share;
+	}
+	for (guint i = 0; i < ends->len; i++) {
+		struct chain_end *end = ends->pdata[i];
+
+		end->share /= *(double *)g_hash_table_lookup(totals, end->cause);
+	}
+}
+
+struct chains *chains_follow(const struct run *run, struct time_range range)
+{
+	struct chains *chains = g_new0(struct chains, 1);
+	g_autoptr(GHashTable) known_ends = g_hash_table_new(hash_end, ends_are_alike);
+	struct search search = {
+		.chains = chains,
+		.known_ends = known_ends,
+		.clients_park = get_bool(run->facts, "pgbench.sleeps") ||
+				get_number(run->facts, "pgbench.rate") > 0,
+	};
+
+	chains->ends = g_ptr_array_new_with_free_func(g_free);
+	chains->strings = g_string_chunk_new(1024);
+	chains->bursts = bursts_visit(run, range, follow_burst, &search);
+	turn_weights_into_shares(chains->ends);
+	return chains;
+}
+
+void chains_free(struct chains *chains)
+{
+	if (!chains)
+		return;
+	g_ptr_array_unref(chains->ends);
+	g_string_chunk_free(chains->strings);
+	g_free(chains);
+}

@@ -1,0 +1,36 @@
+/* What TPS a run would reach without some of its roots. docs/roots.md explains the method. */
+#pragma once
+#include "analysis/root_ledger.h"
+
+struct prediction {
+	double tps; /* all three are NAN where nothing can be predicted */
+	double low_tps, high_tps;
+	const char *next_limit; /* in words, or NULL */
+};
+
+#define NO_PREDICTION ((struct prediction){.tps = NAN, .low_tps = NAN, .high_tps = NAN})
+
+struct change {
+	const char *const *roots; /* ids, ending with NULL; none changes nothing */
+	bool takes_prefixes;	  /* the roots under those ids change too */
+	double remaining;	  /* 0 removes them, 0.5 halves them */
+	double threads;		  /* pgbench's -j afterwards; 0 leaves it */
+	double cores;		  /* that both sides share afterwards; 0 leaves them */
+};
+
+struct predictor;
+
+/* Borrows its arguments. */
+struct predictor *predictor_new(const struct run *run, struct time_range range,
+				const struct ledger *ledger, const struct root_ledger *roots);
+void predictor_free(struct predictor *predictor);
+
+/* Why this run allows no prediction, as a clause, or NULL if it does. */
+const char *predictor_obstacle(const struct predictor *predictor);
+
+struct prediction predict(const struct predictor *predictor, const struct change *change);
+
+bool change_touches(const struct change *change, const char *root);
+
+/* Sets "tps_if_removed", "tps_range" and "next_limit". */
+void prediction_set_keys(json_t *object, const struct prediction *prediction);

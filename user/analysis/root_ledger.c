@@ -1,0 +1,249 @@
+#include "analysis/root_ledger.h"
+
+#include <string.h>
+
+#include "analysis/burst_index.h"
+#include "base/text.h"
+
+/* A queue for a CPU goes to whoever had that CPU, which the cause's id already says. */
+static const struct {
+	const char *cause, *root;
+} run_queues[] = {
+	{"server.sched.runqueue.server", "server.cpu"},
+	{"server.sched.runqueue.background", "server.cpu"},
+	{"server.sched.runqueue.client", "client.cpu"},
+	{"client.sched.runqueue.server", "server.cpu"},
+	{"client.sched.runqueue.background", "server.cpu"},
+	{"client.sched.runqueue.client", "client.cpu"},
+};
+
+/* What keeps a pgbench thread from the replies that wait for it. */
+static const char *const thread_work[] = {"client.cpu", "client.sched", "client.blocked", "connect",
+					  NULL};
+
+/* The rows into which running time divides, besides user and kernel time. */
+static const char *const server_cpu[] = {"server.cpu", NULL};
+static const char *const client_cpu[] = {"client.cpu", NULL};
+
+struct builder {
+	struct root_ledger *roots;
+	GHashTable *ends_of_cause; /* id -> GPtrArray of struct chain_end * */
+	GArray *server_cpu, *client_cpu,
+		*thread_work; /* struct ledger_row, with shares for times */
+};
+
+static const char *root_of_run_queue(const char *cause)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(run_queues); i++) {
+		if (strcmp(cause, run_queues[i].cause) == 0)
+			return run_queues[i].root;
+	}
+	return NULL;
+}
+
+bool cause_is_queue(const char *cause)
+{
+	return root_of_run_queue(cause) || strcmp(cause, "client.queue") == 0;
+}
+
+bool flow_is_kept(const struct flow *flow)
+{
+	return state_awaits_task(state_kind_of(flow->root)) || cause_is_queue(flow->root);
+}
+
+/* Nobody removes user time and keeps the system calls that it makes, so the two are one root. */
+static const char *root_of_row(const char *id)
+{
+	if (strcmp(id, "server.cpu.user") == 0 || strcmp(id, "server.cpu.kernel") == 0)
+		return "server.cpu";
+	if (strcmp(id, "client.cpu.user") == 0 || strcmp(id, "client.cpu.kernel") == 0)
+		return "client.cpu";
+	return id;
+}
+
+/* More rows than this under the prefixes come from no real run, and would multiply the flows. */
+#define MAX_SHARES 24
+
+static GArray *shares_under(const struct ledger *ledger, const char *const *prefixes)
+{
+	GArray *shares = g_array_new(false, false, sizeof(struct ledger_row));
+	double total = 0;
+
+	for (guint i = 0; i < ledger->rows->len && shares->len < MAX_SHARES; i++) {
+		const struct ledger_row *row = &g_array_index(ledger->rows, struct ledger_row, i);
+
+		for (const char *const *prefix = prefixes; *prefix; prefix++) {
+			if (id_is_under(row->id, *prefix) && row->us_per_tx > 0) {
+				g_array_append_val(shares, *row);
+				total += row->us_per_tx;
+			}
+		}
+	}
+	for (guint i = 0; i < shares->len; i++)
+		g_array_index(shares, struct ledger_row, i).us_per_tx /= total;
+	return shares;
+}
+
+static struct flow part_of(struct flow flow, const GArray *shares, guint index)
+{
+	const struct ledger_row *share = &g_array_index(shares, struct ledger_row, index);
+
+	flow.root = root_of_row(share->id);
+	flow.us_per_tx *= share->us_per_tx;
+	flow.is_estimated = true;
+	return flow;
+}
+
+/* Another task's running time is taken to hold faults, steal and low clock as the turn's does. */
+static void hand_to(struct builder *builder, struct flow flow, const char *root)
+{
+	const GArray *shares = NULL;
+
+	if (strcmp(root, "server.cpu") == 0)
+		shares = builder->server_cpu;
+	else if (strcmp(root, "client.cpu") == 0)
+		shares = builder->client_cpu;
+	flow.root = root;
+	if (!shares || shares->len == 0)
+		g_array_append_val(builder->roots->flows, flow);
+	for (guint i = 0; shares && i < shares->len; i++) {
+		struct flow part = part_of(flow, shares, i);
+
+		g_array_append_val(builder->roots->flows, part);
+	}
+}
+
+static void divide_by_chains(struct builder *builder, struct flow flow, const GPtrArray *ends)
+{
+	for (guint i = 0; i < ends->len; i++) {
+		struct flow part = flow;
+
+		part.end = ends->pdata[i];
+		part.us_per_tx *= part.end->share;
+		part.is_estimated |= state_awaits_task(state_kind_of(flow.cause));
+		hand_to(builder, part, part.end->root);
+	}
+}
+
+static void divide_client_queue(struct builder *builder, struct flow flow)
+{
+	for (guint i = 0; i < builder->thread_work->len; i++) {
+		struct flow part = part_of(flow, builder->thread_work, i);
+
+		if (root_of_run_queue(part.root))
+			hand_to(builder, part, root_of_run_queue(part.root));
+		else
+			g_array_append_val(builder->roots->flows, part);
+	}
+}
+
+static void add_row(struct builder *builder, const struct ledger_row *row)
+{
+	const GPtrArray *ends = g_hash_table_lookup(builder->ends_of_cause, row->id);
+	struct flow flow = {.cause = row->id, .root = root_of_row(row->id)};
+
+	flow.us_per_tx = row->us_per_tx;
+	/* Only the line between user and kernel time is estimated, not their sum. */
+	flow.is_estimated = row->estimated && flow.root == row->id;
+	if (ends)
+		divide_by_chains(builder, flow, ends);
+	else if (root_of_run_queue(row->id))
+		hand_to(builder, flow, root_of_run_queue(row->id));
+	else if (cause_is_queue(row->id) && builder->thread_work->len > 0)
+		divide_client_queue(builder, flow);
+	else
+		g_array_append_val(builder->roots->flows, flow);
+}
+
+static GHashTable *group_ends(const struct chains *chains)
+{
+	GHashTable *groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+						   (GDestroyNotify)g_ptr_array_unref);
+
+	for (guint i = 0; i < chains->ends->len; i++) {
+		struct chain_end *end = chains->ends->pdata[i];
+		GPtrArray *ends = g_hash_table_lookup(groups, end->cause);
+
+		if (!ends) {
+			ends = g_ptr_array_new();
+			g_hash_table_insert(groups, (void *)end->cause, ends);
+		}
+		g_ptr_array_add(ends, end);
+	}
+	return groups;
+}
+
+static int compare_roots(const void *left, const void *right)
+{
+	const struct root *a = left, *b = right;
+
+	if (a->us_per_tx != b->us_per_tx)
+		return a->us_per_tx < b->us_per_tx ? 1 : -1;
+	return strcmp(a->id, b->id);
+}
+
+static void sum_flows(struct root_ledger *roots)
+{
+	g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < roots->flows->len; i++) {
+		struct flow *flow = &g_array_index(roots->flows, struct flow, i);
+		guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, flow->root));
+		struct root *root;
+
+		if (!position) {
+			struct root added = {.id = flow->root, .flows = g_ptr_array_new()};
+
+			g_array_append_val(roots->roots, added);
+			position = roots->roots->len;
+			g_hash_table_insert(positions, (void *)flow->root,
+					    GUINT_TO_POINTER(position));
+		}
+		root = &g_array_index(roots->roots, struct root, position - 1);
+		root->us_per_tx += flow->us_per_tx;
+		root->is_estimated |= flow->is_estimated;
+		g_ptr_array_add(root->flows, flow);
+	}
+	g_array_sort(roots->roots, compare_roots);
+}
+
+struct root_ledger *root_ledger_build(const struct run *run, struct time_range range,
+				      const struct ledger *ledger)
+{
+	struct root_ledger *roots = g_new0(struct root_ledger, 1);
+	struct builder builder = {
+		.roots = roots,
+		.server_cpu = shares_under(ledger, server_cpu),
+		.client_cpu = shares_under(ledger, client_cpu),
+		.thread_work = shares_under(ledger, thread_work),
+	};
+
+	roots->flows = g_array_new(false, false, sizeof(struct flow));
+	roots->roots = g_array_new(false, false, sizeof(struct root));
+	roots->chains = chains_follow(run, range);
+	builder.ends_of_cause = group_ends(roots->chains);
+	for (guint i = 0; i < ledger->rows->len; i++) {
+		const struct ledger_row *row = &g_array_index(ledger->rows, struct ledger_row, i);
+
+		if (isfinite(row->us_per_tx))
+			add_row(&builder, row);
+	}
+	sum_flows(roots);
+	g_hash_table_unref(builder.ends_of_cause);
+	g_array_unref(builder.server_cpu);
+	g_array_unref(builder.client_cpu);
+	g_array_unref(builder.thread_work);
+	return roots;
+}
+
+void root_ledger_free(struct root_ledger *roots)
+{
+	if (!roots)
+		return;
+	for (guint i = 0; i < roots->roots->len; i++)
+		g_ptr_array_unref(g_array_index(roots->roots, struct root, i).flows);
+	g_array_unref(roots->roots);
+	g_array_unref(roots->flows);
+	chains_free(roots->chains);
+	g_free(roots);
+}

@@ -1,0 +1,239 @@
+#include "analysis/roots.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "analysis/causes.h"
+#include "analysis/prediction.h"
+#include "analysis/root_groups.h"
+#include "analysis/sections.h"
+
+/* Smaller roots than these get no prediction: each costs a pass over the whole ledger. */
+#define MAX_PREDICTIONS 64
+
+/* A name is given to a root only if it stands for this much of the root's time. */
+#define NAMED_SHARE 0.25
+
+/* A group is worth a row if its largest member is less of it than this. */
+#define GROUP_DOMINANCE 0.9
+
+struct section {
+	struct analysis *analysis;
+	struct root_ledger *roots;
+	struct predictor *predictor;
+};
+
+static void tally(json_t *totals, const char *name, double amount)
+{
+	set_number(totals, name, get_number_or(totals, name, 0) + amount);
+}
+
+/* [{id, label, us_per_tx}], largest first. Takes the reference. */
+static json_t *rank_causes(json_t *totals)
+{
+	json_t *ranked = json_array();
+	const char *id;
+	json_t *us;
+
+	json_object_foreach(totals, id, us) {
+		g_autofree char *label = cause_label(id);
+		json_t *entry = append_object(ranked);
+
+		set_string(entry, "id", id);
+		set_string(entry, "label", label);
+		set_number(entry, "us_per_tx", json_number_value(us));
+	}
+	json_decref(totals);
+	sort_by_number(ranked, "us_per_tx");
+	return ranked;
+}
+
+static bool is_handed_on(const struct flow *flow)
+{
+	return !flow_is_kept(flow) &&
+	       (cause_is_queue(flow->cause) || (flow->end && flow->end->is_handed_on));
+}
+
+static void add_includes(json_t *row, const struct root *root)
+{
+	json_t *totals = json_object();
+	double own_us = 0;
+
+	for (guint i = 0; i < root->flows->len; i++) {
+		const struct flow *flow = root->flows->pdata[i];
+
+		if (is_handed_on(flow))
+			tally(totals, flow->cause, flow->us_per_tx);
+		else
+			own_us += flow->us_per_tx;
+	}
+	set_number(row, "own_us_per_tx", own_us);
+	json_object_set_new(row, "includes", rank_causes(totals));
+}
+
+/* The commonest value of one string of struct chain_end, if it is common enough. */
+static const char *commonest(const struct root *root, size_t field)
+{
+	g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	double most_us = NAMED_SHARE * root->us_per_tx;
+	const char *best = NULL;
+
+	for (guint i = 0; i < root->flows->len; i++) {
+		const struct flow *flow = root->flows->pdata[i];
+		const char *name = flow->end ? G_STRUCT_MEMBER(char *, flow->end, field) : NULL;
+		double *total = g_hash_table_lookup(totals, name);
+
+		if (!name)
+			continue;
+		if (!total) {
+			total = g_new0(double, 1);
+			g_hash_table_insert(totals, (void *)name, total);
+		}
+		*total += flow->us_per_tx;
+		if (*total > most_us) {
+			most_us = *total;
+			best = name;
+		}
+	}
+	return best;
+}
+
+/* A stranger on a core is named by the cause ledger itself. */
+static const char *name_neighbour(const json_t *report, const char *id)
+{
+	const json_t *cause = find_by_id(json_object_get(report, "causes"), id);
+	const json_t *detail = json_array_get(json_object_get(cause, "details"), 0);
+
+	if (!g_str_has_suffix(id, ".runqueue.other") ||
+	    !(get_number(detail, "share") >= NAMED_SHARE))
+		return NULL;
+	return get_string(detail, "name");
+}
+
+static void add_names(const struct section *section, json_t *row, const struct root *root)
+{
+	const json_t *names =
+		json_object_get(run_last_record(section->analysis->run, "relations"), "names");
+	const char *oid = commonest(root, offsetof(struct chain_end, relation));
+	const char *process = commonest(root, offsetof(struct chain_end, process));
+
+	if (oid && !get_string(names, oid))
+		set_format(row, "relation", "relation %s", oid);
+	else
+		set_string(row, "relation", oid ? get_string(names, oid) : NULL);
+	set_string(row, "statement", commonest(root, offsetof(struct chain_end, statement)));
+	set_string(row, "process",
+		   process ? process : name_neighbour(section->analysis->report, root->id));
+}
+
+static void add_prediction(const struct section *section, json_t *row, const struct root *root,
+			   guint rank)
+{
+	const char *const ids[] = {root->id, NULL};
+	struct prediction prediction = NO_PREDICTION;
+	struct change change = {.roots = ids};
+
+	if (rank < MAX_PREDICTIONS && strcmp(root->id, "unaccounted") != 0)
+		prediction = predict(section->predictor, &change);
+	prediction_set_keys(row, &prediction);
+	/* Nobody gets rid of all CPU time, so the figure that matters is for a part of it. */
+	change.remaining = 0.5;
+	if (strcmp(root->id, "server.cpu") == 0 || strcmp(root->id, "client.cpu") == 0)
+		set_number(row, "tps_if_halved", predict(section->predictor, &change).tps);
+}
+
+static void add_root(const struct section *section, guint rank)
+{
+	const struct root *root = &g_array_index(section->roots->roots, struct root, rank);
+	json_t *row = append_object(child_array(section->analysis->report, "roots"));
+	g_autofree char *label = cause_label(root->id);
+
+	set_string(row, "id", root->id);
+	set_string(row, "label", label);
+	set_number(row, "us_per_tx", root->us_per_tx);
+	set_number(row, "share", root->us_per_tx / section->analysis->ledger->cycle_us);
+	set_string(row, "method", root->is_estimated ? "estimated" : "measured");
+	add_prediction(section, row, root, rank);
+	add_names(section, row, root);
+	add_includes(row, root);
+}
+
+static void add_group(const struct section *section, const struct root_group *group)
+{
+	const struct change change = {.roots = group->prefixes, .takes_prefixes = true};
+	json_t *members = json_array(), *row;
+	double us_per_tx = 0, largest_us = 0;
+	struct prediction prediction;
+
+	for (guint i = 0; i < section->roots->roots->len; i++) {
+		const struct root *root = &g_array_index(section->roots->roots, struct root, i);
+
+		if (change_touches(&change, root->id)) {
+			json_array_append_new(members, new_string(root->id));
+			us_per_tx += root->us_per_tx;
+			largest_us = fmax(largest_us, root->us_per_tx);
+		}
+	}
+	if (!(largest_us < GROUP_DOMINANCE * us_per_tx)) {
+		json_decref(members);
+		return;
+	}
+	row = append_object(child_array(section->analysis->report, "root_groups"));
+	set_string(row, "id", group->id);
+	set_string(row, "label", group->label);
+	json_object_set_new(row, "roots", members);
+	set_number(row, "us_per_tx", us_per_tx);
+	set_number(row, "share", us_per_tx / section->analysis->ledger->cycle_us);
+	prediction = predict(section->predictor, &change);
+	prediction_set_keys(row, &prediction);
+}
+
+static void add_summary(const struct section *section)
+{
+	json_t *summary = child_object(section->analysis->report, "root_ledger");
+	json_t *kept = json_object();
+	double handed_on_us = 0, kept_us = 0;
+
+	for (guint i = 0; i < section->roots->flows->len; i++) {
+		const struct flow *flow = &g_array_index(section->roots->flows, struct flow, i);
+
+		if (flow_is_kept(flow)) {
+			tally(kept, flow->cause, flow->us_per_tx);
+			kept_us += flow->us_per_tx;
+		} else if (is_handed_on(flow)) {
+			handed_on_us += flow->us_per_tx;
+		}
+	}
+	set_integer(summary, "bursts", section->roots->chains->bursts);
+	set_number(summary, "handed_on_us_per_tx", handed_on_us);
+	set_number(summary, "kept_us_per_tx", kept_us);
+	json_object_set_new(summary, "kept", rank_causes(kept));
+	set_string(summary, "no_prediction", predictor_obstacle(section->predictor));
+}
+
+void analyse_roots(struct analysis *analysis)
+{
+	const struct ledger *ledger = analysis->ledger;
+	struct section section = {.analysis = analysis};
+
+	if (ledger->rows->len == 0 || !isfinite(ledger->cycle_us))
+		return;
+	section.roots = root_ledger_build(analysis->run, analysis->range, ledger);
+	section.predictor = predictor_new(analysis->run, analysis->range, ledger, section.roots);
+	for (guint rank = 0; rank < section.roots->roots->len; rank++)
+		add_root(&section, rank);
+	for (const struct root_group *group = root_groups; group->id; group++)
+		add_group(&section, group);
+	sort_by_number(child_array(analysis->report, "root_groups"), "us_per_tx");
+	add_summary(&section);
+	predictor_free(section.predictor);
+	root_ledger_free(section.roots);
+}
+
+const json_t *roots_main(const json_t *report)
+{
+	const json_t *root = json_array_get(json_object_get(report, "roots"), 0);
+	const json_t *group = json_array_get(json_object_get(report, "root_groups"), 0);
+
+	return get_number(group, "us_per_tx") > get_number(root, "us_per_tx") ? group : root;
+}

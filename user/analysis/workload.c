@@ -1,0 +1,263 @@
+#include "analysis/workload.h"
+
+#include <string.h>
+
+#include "analysis/burst_index.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/procfs_parse.h"
+
+/* Throttled for more of the cycle than this, a server is taken to use all of its quota. */
+#define THROTTLED_SHARE 0.02
+
+/* The model's parts, and then the other things that a root can be to it. */
+enum account {
+	ACCOUNT_SERVER_NEIGHBOUR = PART_COUNT,
+	ACCOUNT_CLIENT_NEIGHBOUR,
+	ACCOUNT_THROTTLED,
+	ACCOUNT_STALLED,
+	ACCOUNT_SERVER_QUEUE,
+	ACCOUNT_CLIENT_QUEUE,
+	ACCOUNT_THREAD_BLOCKED,
+	ACCOUNT_WORKERS,
+	ACCOUNT_COUNT,
+};
+
+/* The first row that a root lies under decides; any other root is a plain delay. */
+static const struct {
+	const char *prefix;
+	int account;
+} accounts[] = {
+	{"server.cpu", PART_SERVER_CPU},
+	{"client.cpu", PART_CLIENT_CPU},
+	{"server.sched.idle_exit", PART_IDLE_EXIT},
+	{"client.sched.idle_exit", PART_IDLE_EXIT},
+	{"server.sched.runqueue", ACCOUNT_SERVER_NEIGHBOUR},
+	{"client.sched.runqueue", ACCOUNT_CLIENT_NEIGHBOUR},
+	{"server.sched.throttled", ACCOUNT_THROTTLED},
+	{"client.sched.throttled", ACCOUNT_STALLED},
+	{"server.wait.io.walsync", PART_FLUSH},
+	{"server.wait.io.walwrite", PART_FLUSH},
+	{"client.finished", ACCOUNT_STALLED},
+	{"connect.client", PART_CLIENT_CPU},
+	{"connect.postmaster", PART_SERVER_CPU},
+	{"connect.authentication", PART_SERVER_CPU},
+	{"connect.startup.cpu", PART_SERVER_CPU},
+	{"connect.startup.page_fault", PART_SERVER_CPU},
+};
+
+/* Microseconds per transaction. */
+struct totals {
+	double own[ACCOUNT_COUNT];
+	double lock_waits[PART_COUNT];
+};
+
+static int account_of(const char *root)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(accounts); i++) {
+		if (id_is_under(root, accounts[i].prefix))
+			return accounts[i].account;
+	}
+	return PART_DELAY;
+}
+
+/* A neighbour stretches a lock holder's CPU time; to the lock, anything else is a delay. */
+static enum part part_of_hold(int account)
+{
+	if (account == ACCOUNT_SERVER_NEIGHBOUR)
+		return PART_SERVER_CPU;
+	if (account == ACCOUNT_CLIENT_NEIGHBOUR)
+		return PART_CLIENT_CPU;
+	return account < PART_COUNT ? (enum part)account : PART_DELAY;
+}
+
+static void add_wait_for_task(struct totals *totals, const struct flow *flow, double us)
+{
+	int account = account_of(flow->root);
+
+	if (flow->end && flow->end->is_foreign) {
+		totals->own[ACCOUNT_STALLED] += us;
+	} else if (account == ACCOUNT_THROTTLED) {
+		totals->own[ACCOUNT_THROTTLED] += us;
+	} else if (strcmp(flow->cause, "server.wait.lwlock.walwrite") == 0) {
+		totals->own[PART_FLUSH] += us;
+	} else if (state_kind_of(flow->cause) == STATE_COOPERATION) {
+		totals->own[PART_DELAY] += us;
+		totals->own[ACCOUNT_WORKERS] += account == PART_SERVER_CPU ? us : 0;
+	} else {
+		totals->lock_waits[part_of_hold(account)] += us;
+	}
+}
+
+static void add_flow(struct totals *totals, const struct flow *flow, double us)
+{
+	int account = account_of(flow->root);
+
+	if (state_awaits_task(state_kind_of(flow->cause))) {
+		add_wait_for_task(totals, flow, us);
+	} else if (id_is_under(flow->cause, "client.queue")) {
+		return;
+	} else if (cause_is_queue(flow->cause)) {
+		totals->own[id_is_under(flow->cause, "server") ? ACCOUNT_SERVER_QUEUE
+							       : ACCOUNT_CLIENT_QUEUE] += us;
+	} else {
+		totals->own[account] += us;
+		if (account != PART_CLIENT_CPU && (id_is_under(flow->root, "connect") ||
+						   id_is_under(flow->root, "client.blocked")))
+			totals->own[ACCOUNT_THREAD_BLOCKED] += us;
+	}
+}
+
+static struct totals sum_flows(const struct root_ledger *roots, const struct change *change)
+{
+	struct totals totals = {0};
+
+	for (guint i = 0; i < roots->flows->len; i++) {
+		const struct flow *flow = &g_array_index(roots->flows, struct flow, i);
+		bool changes = change && change_touches(change, flow->root);
+
+		add_flow(&totals, flow,
+			 fmax(flow->us_per_tx, 0) * (changes ? change->remaining : 1));
+	}
+	return totals;
+}
+
+static double count_us_per_tx(const struct ledger *ledger, const char *name)
+{
+	double us = ledger_count(ledger, name) / NS_PER_US / ledger->transactions;
+
+	return us > 0 && isfinite(us) ? us : 0;
+}
+
+static double count_or(double count, double fallback)
+{
+	return count >= 1 && isfinite(count) ? count : fallback;
+}
+
+static double count_shared_cpus(const char *server_list, const char *client_list)
+{
+	g_autoptr(GArray) server = parse_cpu_list(server_list);
+	g_autoptr(GArray) client = parse_cpu_list(client_list);
+	guint s = 0, c = 0, shared = 0;
+
+	if (server->len == 0 || client->len == 0)
+		return INFINITY;
+	while (s < server->len && c < client->len) {
+		int difference = g_array_index(server, int, s) - g_array_index(client, int, c);
+
+		shared += difference == 0;
+		s += difference <= 0;
+		c += difference >= 0;
+	}
+	return shared;
+}
+
+static void read_machine(struct workload *w, const json_t *facts)
+{
+	double host = count_or(get_number(facts, "host.cpus"), w->clients);
+	double shared = count_shared_cpus(get_string(facts, "server.affinity"),
+					  get_string(facts, "client.affinity"));
+	double quota = get_number(facts, "server.cpu_quota");
+
+	w->server_cores = count_or(get_number(facts, "server.cpus"), host);
+	w->client_cores = count_or(get_number(facts, "client.cpus"), host);
+	w->cores = w->server_cores + w->client_cores -
+		   fmin(shared, fmin(w->server_cores, w->client_cores));
+	w->threads = fmin(count_or(get_number(facts, "pgbench.threads"), 1), w->clients);
+	w->quota_cores = quota > 0 ? quota : INFINITY;
+}
+
+/* A part that took no time before has nothing to scale. */
+static double ratio(double after, double before)
+{
+	return before > 0 ? after / before : 1;
+}
+
+static double slowdown(const struct totals *totals, int neighbour, int cpu, int queue)
+{
+	double own = totals->own[cpu] + totals->own[queue];
+
+	return own > 0 ? 1 + totals->own[neighbour] / own : 1;
+}
+
+/*
+ * Parallel workers' CPU time comes with each transaction. Other background work goes on at its own
+ * pace, whatever the TPS, and takes a share of the cores.
+ */
+static void add_background(struct workload *w, const struct ledger *ledger,
+			   const struct totals *totals)
+{
+	double background = count_us_per_tx(ledger, "background.cpu_ns");
+	double for_workers = fmin(background, totals->own[ACCOUNT_WORKERS] * w->server_cores);
+	double taken = (background - for_workers) * ledger->tps / 1e6;
+
+	w->server_off_turn += for_workers;
+	if (w->server_cores > 1 + taken) {
+		w->cores -= taken;
+		w->server_cores -= taken;
+	}
+}
+
+static struct workload workload_as_run(const struct run *run, const struct ledger *ledger,
+				       const struct totals *totals)
+{
+	const double *own = totals->own;
+	double rate = ledger->tps / 1e6;
+	struct workload w = {
+		.clients = ledger->clients,
+		.server_off_turn = count_us_per_tx(ledger, "server.off_turn_ns"),
+		.client_off_turn = fmax(
+			count_us_per_tx(ledger, "client.total_cpu_ns") - own[PART_CLIENT_CPU], 0),
+		.thread_blocked = own[ACCOUNT_THREAD_BLOCKED],
+		.server_slowdown = slowdown(totals, ACCOUNT_SERVER_NEIGHBOUR, PART_SERVER_CPU,
+					    ACCOUNT_SERVER_QUEUE),
+		.client_slowdown = slowdown(totals, ACCOUNT_CLIENT_NEIGHBOUR, PART_CLIENT_CPU,
+					    ACCOUNT_CLIENT_QUEUE),
+		.stalled_share = own[ACCOUNT_STALLED] / ledger->cycle_us,
+		.variability = 1,
+	};
+
+	memcpy(w.own, own, sizeof(w.own));
+	memcpy(w.held, totals->lock_waits, sizeof(w.held));
+	read_machine(&w, run->facts);
+	add_background(&w, ledger, totals);
+	if (own[ACCOUNT_THROTTLED] > THROTTLED_SHARE * ledger->cycle_us)
+		w.quota_cores = rate * (own[PART_SERVER_CPU] + w.server_off_turn);
+	queueing_remove_load(&w, rate);
+	return w;
+}
+
+static void apply_change(struct workload *w, const struct totals *before,
+			 const struct totals *after)
+{
+	double kept[ACCOUNT_COUNT];
+
+	for (int account = 0; account < ACCOUNT_COUNT; account++)
+		kept[account] = ratio(after->own[account], before->own[account]);
+	for (int part = 0; part < PART_COUNT; part++) {
+		w->own[part] *= kept[part];
+		w->held[part] *= ratio(after->lock_waits[part], before->lock_waits[part]);
+	}
+	w->server_off_turn *= kept[PART_SERVER_CPU];
+	w->client_off_turn *= kept[PART_CLIENT_CPU];
+	w->thread_blocked *= kept[ACCOUNT_THREAD_BLOCKED];
+	w->server_slowdown = 1 + (w->server_slowdown - 1) * kept[ACCOUNT_SERVER_NEIGHBOUR];
+	w->client_slowdown = 1 + (w->client_slowdown - 1) * kept[ACCOUNT_CLIENT_NEIGHBOUR];
+	w->stalled_share *= kept[ACCOUNT_STALLED];
+	if (kept[ACCOUNT_THROTTLED] < 1)
+		w->quota_cores = INFINITY;
+}
+
+struct workload workload_measure(const struct run *run, const struct ledger *ledger,
+				 const struct root_ledger *roots, const struct change *change)
+{
+	struct totals before = sum_flows(roots, NULL), after = sum_flows(roots, change);
+	struct workload w = workload_as_run(run, ledger, &before);
+
+	apply_change(&w, &before, &after);
+	if (change && change->threads > 0)
+		w.threads = change->threads;
+	if (change && change->cores > 0)
+		w.cores = w.server_cores = w.client_cores = change->cores;
+	return w;
+}

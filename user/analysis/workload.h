@@ -1,0 +1,8 @@
+/* Turns a run's root ledger and facts into the inputs of the queueing model. */
+#pragma once
+#include "analysis/prediction.h"
+#include "analysis/queueing.h"
+
+/* The workload of the run with the change applied. */
+struct workload workload_measure(const struct run *run, const struct ledger *ledger,
+				 const struct root_ledger *roots, const struct change *change);

@@ -1,0 +1,130 @@
+/* The root ledger and its predictions as text. */
+#include <math.h>
+#include <string.h>
+
+#include "render/sections.h"
+
+#define MAX_ROWS 6
+#define SMALLEST_SHARE 0.02
+
+static bool is_shown(const json_t *root, size_t rank)
+{
+	return rank < MAX_ROWS && get_number(root, "share") >= SMALLEST_SHARE &&
+	       g_strcmp0(get_string(root, "id"), "unaccounted") != 0;
+}
+
+static void print_row(struct page *page, const json_t *root, bool predicts)
+{
+	const json_t *range = json_object_get(root, "tps_range");
+	bool estimated = g_strcmp0(get_string(root, "method"), "estimated") == 0;
+
+	page_cell(page, "%s", get_string_or(root, "label", ""));
+	page_cell(page, "%s%s", estimated ? "~" : "", figure(get_number(root, "us_per_tx")).text);
+	page_cell(page, "%s", figure_percent(get_number(root, "share")).text);
+	if (!predicts)
+		return;
+	if (json_array_size(range) == 2)
+		page_cell(page, "%s-%s", figure(json_number_value(json_array_get(range, 0))).text,
+			  figure(json_number_value(json_array_get(range, 1))).text);
+	else
+		page_cell(page, "-");
+	page_cell(page, "%s", get_string_or(root, "next_limit", ""));
+}
+
+static void print_rest(struct page *page, const json_t *roots, bool predicts)
+{
+	double us_per_tx = 0, share = 0;
+	const json_t *root;
+	json_t *rest;
+	size_t rank;
+
+	json_array_foreach(roots, rank, root) {
+		if (!is_shown(root, rank)) {
+			us_per_tx += get_number_or(root, "us_per_tx", 0);
+			share += get_number_or(root, "share", 0);
+		}
+	}
+	rest = json_pack("{s:s, s:o, s:o}", "label", "all the rest", "us_per_tx",
+			 new_number(us_per_tx), "share", new_number(share));
+	print_row(page, rest, predicts);
+	json_decref(rest);
+}
+
+static void print_table(struct page *page, const json_t *report, bool predicts)
+{
+	const json_t *roots = json_object_get(report, "roots");
+	const json_t *row;
+	size_t rank;
+
+	if (predicts)
+		page_table(page, "root cause", ">us/tx", ">share", ">TPS without it", "next limit",
+			   NULL);
+	else
+		page_table(page, "root cause", ">us/tx", ">share", NULL);
+	json_array_foreach(roots, rank, row) {
+		if (is_shown(row, rank))
+			print_row(page, row, predicts);
+	}
+	print_rest(page, roots, predicts);
+	page_table_end(page);
+}
+
+static void print_group(struct page *page, const json_t *group)
+{
+	const json_t *range = json_object_get(group, "tps_range");
+
+	if (get_number(group, "share") >= 5 * SMALLEST_SHARE && json_array_size(range) == 2)
+		page_field(page, "Together", "%s is %s; without it, %s-%s TPS",
+			   get_string_or(group, "label", ""),
+			   figure_percent(get_number(group, "share")).text,
+			   figure(json_number_value(json_array_get(range, 0))).text,
+			   figure(json_number_value(json_array_get(range, 1))).text);
+}
+
+static void print_names(struct page *page, const json_t *root)
+{
+	static const char *const names[][2] = {
+		{"relation", "Relation"},
+		{"statement", "Waiting in"},
+		{"process", "Process"},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		if (get_string(root, names[i][0]))
+			page_field(page, names[i][1], "%s", get_string(root, names[i][0]));
+	}
+}
+
+static void print_kept(struct page *page, const json_t *report, const json_t *summary)
+{
+	double share = get_number(summary, "kept_us_per_tx") / get_number(report, "cycle_us");
+	const json_t *largest = json_array_get(json_object_get(summary, "kept"), 0);
+
+	if (share >= 0.005)
+		page_field(page, "Not followed",
+			   "%s of the cycle is waits with no root found, mainly \"%s\"%s",
+			   figure_percent(share).text, get_string_or(largest, "label", ""),
+			   get_number(summary, "bursts") > 0 ? "" : "; no burst was recorded");
+}
+
+void print_roots(struct page *page, const json_t *report)
+{
+	const json_t *summary = json_object_get(report, "root_ledger");
+	const char *obstacle = get_string(summary, "no_prediction");
+	const json_t *group;
+	size_t rank;
+
+	if (!summary)
+		return;
+	print_table(page, report, !obstacle);
+	print_names(page, json_array_get(json_object_get(report, "roots"), 0));
+	json_array_foreach(json_object_get(report, "root_groups"), rank, group)
+		print_group(page, group);
+	print_kept(page, report, summary);
+	if (obstacle)
+		page_field(page, "No prediction", "%s", obstacle);
+	page_paragraph(page,
+		       "A root includes the waits that it causes in other clients. %sThe "
+		       "same time, by where it was spent:",
+		       obstacle ? "" : "Predictions do not add up; \"pgtrace prove\" tests one. ");
+}
