@@ -25,7 +25,8 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
 	const char *open = strchr(text, '(');
 	const char *close = strrchr(text, ')');
 
-	if (!open || !close || close < open || close[1] != ' ' || close[2] == 'Z' || close[2] == 'X')
+	if (!open || !close || close < open || close[1] != ' ' || close[2] == 'Z' ||
+	    close[2] == 'X')
 		return false;
 
 	g_auto(GStrv) fields = g_strsplit(close + 2, " ", FIELD_START_CODE);

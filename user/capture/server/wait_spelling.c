@@ -76,10 +76,9 @@ static const struct old_tranche {
 };
 
 static const char *const classes[] = {
-	[0x01] = "lwlock",    [0x03] = "lock",	 [0x04] = "bufferpin",
-	[0x05] = "activity",  [0x06] = "client", [0x07] = "extension",
-	[0x08] = "ipc",	      [0x09] = "timeout", [0x0a] = "io",
-	[0x0b] = "injectionpoint",
+	[0x01] = "lwlock", [0x03] = "lock",	      [0x04] = "bufferpin", [0x05] = "activity",
+	[0x06] = "client", [0x07] = "extension",      [0x08] = "ipc",	    [0x09] = "timeout",
+	[0x0a] = "io",	   [0x0b] = "injectionpoint",
 };
 
 /* What the server answers for an id that it does not use. */
