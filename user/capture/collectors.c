@@ -1,10 +1,14 @@
 #include "capture/collector.h"
+#include "capture/server/collectors.h"
 
 extern const struct collector host_collector;
 
 /* The ledger comes first: later collectors may divide its rows. */
 const struct collector *const collectors[] = {
 	&host_collector,
+	&server_facts_collector,
+	&server_login_collector,
+	&server_maintenance_collector,
 	NULL,
 };
 

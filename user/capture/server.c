@@ -1,7 +1,6 @@
 #include "capture/server.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 #include "base/log.h"
 #include "capture/server/binary.h"
@@ -68,11 +67,7 @@ uint64_t server_address(const struct server *server, const char *symbol)
 
 bool server_read(const struct server *server, uint64_t address, void *buffer, size_t size)
 {
-	struct iovec local = {buffer, size};
-	struct iovec remote = {(void *)(uintptr_t)address, size}; /* NOLINT(*-int-to-ptr) */
-
-	return address &&
-	       process_vm_readv(server->postmaster, &local, 1, &remote, 1, 0) == (ssize_t)size;
+	return process_read(server->postmaster, address, buffer, size);
 }
 
 static void find_symbols(struct server *server)

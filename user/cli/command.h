@@ -7,4 +7,5 @@
 #define EXIT_NOT_FOUND 127
 
 int command_run(int argc, char **argv);
+int command_attach(int argc, char **argv);
 int command_report(int argc, char **argv);

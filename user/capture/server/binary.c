@@ -7,7 +7,7 @@
 
 /* Many times what a debug build needs. A larger section is not read. */
 #define MAX_SECTION_BYTES (64 << 20)
-#define MAX_STRING_BYTES 1024
+#define MAX_STRING_BYTES 4096
 #define MAX_SEGMENTS 256
 
 static bool is_small(Elf_Scn *section, GElf_Shdr *header)
@@ -77,8 +77,7 @@ char *binary_find_string(const struct server_binary *binary, const char *part)
 	return g_strndup(start, MIN(constants->d_size - (size_t)(start - first), MAX_STRING_BYTES));
 }
 
-/* Copies the start of a function's code, and returns how many bytes that is. */
-static size_t read_function(const struct server_binary *binary, const char *name, uint8_t *code,
+size_t binary_read_function(const struct server_binary *binary, const char *name, uint8_t *code,
 			    size_t size)
 {
 	struct binary_symbol function = binary_symbol(binary, name);
@@ -106,7 +105,8 @@ static uint64_t decode_x86_wait_event_offset(const struct server_binary *binary)
 	const uint8_t mov_opcode = 0x8b, mode_mask = 0xc0, base_plus_32_bits = 0x80;
 	const uint32_t lowest = 256, highest = 4096;
 	uint8_t code[512];
-	size_t length = read_function(binary, "pg_stat_get_backend_wait_event", code, sizeof(code));
+	size_t length =
+		binary_read_function(binary, "pg_stat_get_backend_wait_event", code, sizeof(code));
 	uint32_t found = 0;
 
 	for (size_t i = 0; i + 2 + sizeof(found) <= length; i++) {
@@ -125,12 +125,11 @@ static uint64_t decode_x86_wait_event_offset(const struct server_binary *binary)
 
 uint64_t binary_wait_event_offset(const struct server_binary *binary)
 {
-	GElf_Ehdr header;
 	uint64_t decoded = 0;
 
 	if (binary->major < 10 || binary->major > 13)
 		return 0;
-	if (gelf_getehdr(binary->elf, &header) && header.e_machine == EM_X86_64)
+	if (binary->is_x86)
 		decoded = decode_x86_wait_event_offset(binary);
 	if (decoded)
 		return decoded;
@@ -163,6 +162,7 @@ static void read_version(struct server_binary *binary)
 struct server_binary *binary_open_fd(int fd)
 {
 	struct server_binary *binary = g_new0(struct server_binary, 1);
+	GElf_Ehdr header;
 
 	elf_version(EV_CURRENT);
 	binary->fd = fd;
@@ -174,6 +174,7 @@ struct server_binary *binary_open_fd(int fd)
 		binary_free(binary);
 		return NULL;
 	}
+	binary->is_x86 = gelf_getehdr(binary->elf, &header) && header.e_machine == EM_X86_64;
 	binary->start_code = lowest_code_address(binary->elf);
 	read_version(binary);
 	return binary;

@@ -8,6 +8,7 @@
 struct server_binary {
 	int fd;
 	Elf *elf;
+	bool is_x86;
 	int major;	     /* 0 if unknown */
 	char *version;	     /* as version() gives it; NULL if unknown */
 	uint64_t start_code; /* the lowest executable address, before relocation */
@@ -27,6 +28,10 @@ struct binary_symbol binary_symbol(const struct server_binary *binary, const cha
 
 /* The first string constant that holds `part`, or NULL. g_free() it. */
 char *binary_find_string(const struct server_binary *binary, const char *part);
+
+/* Copies the start of a function's code, and returns how many bytes that is. */
+size_t binary_read_function(const struct server_binary *binary, const char *name, uint8_t *code,
+			    size_t size);
 
 /* The offset of wait_event_info in PGPROC, for majors before 14; 0 if unknown. */
 uint64_t binary_wait_event_offset(const struct server_binary *binary);

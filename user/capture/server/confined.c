@@ -57,14 +57,12 @@ static int foreign_namespaces(pid_t pid)
 
 static const char *plan_confinement(pid_t pid, struct confinement *plan)
 {
-	g_autofree char *status = process_file(pid, "status");
 	g_autofree char *root = g_strdup_printf("/proc/%d/root", (int)pid);
 	struct stat theirs, ours;
 
 	plan->process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	if (plan->process_fd < 0 || !status ||
-	    !process_ids_parse(status, &plan->user, &plan->group) || stat(root, &theirs) != 0 ||
-	    stat("/", &ours) != 0)
+	if (plan->process_fd < 0 || !process_ids(pid, &plan->user, &plan->group) ||
+	    stat(root, &theirs) != 0 || stat("/", &ours) != 0)
 		return "the server has exited";
 	if (plan->user == 0)
 		return "pgtrace never runs a server's binary as root";

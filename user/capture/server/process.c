@@ -2,6 +2,11 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "capture/procfs.h"
 
 #define PF_FORKNOEXEC 0x40
 
@@ -44,18 +49,9 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
 	return true;
 }
 
-char *process_file(pid_t pid, const char *name)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)pid, name);
-	char *text = NULL;
-
-	g_file_get_contents(path, &text, NULL, NULL);
-	return text;
-}
-
 bool process_stat_read(pid_t pid, struct process_stat *stat)
 {
-	g_autofree char *text = process_file(pid, "stat");
+	g_autofree char *text = procfs_text("/proc/%d/stat", (int)pid);
 
 	return text && process_stat_parse(text, stat);
 }
@@ -79,26 +75,63 @@ GArray *process_list(void)
 
 char *process_title(pid_t pid)
 {
-	return process_file(pid, "cmdline");
+	return procfs_text("/proc/%d/cmdline", (int)pid);
 }
 
-static bool parse_id(const char *status, const char *label, unsigned *id)
+/* For kernels without CONFIG_PROC_CHILDREN. */
+static void add_children_slowly(GArray *children, pid_t parent)
 {
-	const char *line = strstr(status, label);
-	char *end;
-	guint64 value;
+	g_autoptr(GArray) processes = process_list();
 
-	if (!line)
+	for (guint i = 0; i < processes->len; i++) {
+		const struct process_stat *process =
+			&g_array_index(processes, struct process_stat, i);
+
+		if (process->parent == parent)
+			g_array_append_val(children, process->pid);
+	}
+}
+
+GArray *process_children(pid_t pid)
+{
+	g_autofree char *list = procfs_text("/proc/%d/task/%d/children", (int)pid, (int)pid);
+	GArray *children = g_array_new(false, false, sizeof(pid_t));
+	pid_t child;
+
+	if (!list)
+		add_children_slowly(children, pid);
+	for (char *next = list; next && (child = (pid_t)g_ascii_strtoull(next, &next, 10)) > 0;)
+		g_array_append_val(children, child);
+	return children;
+}
+
+double process_age_s(const struct process_stat *stat)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / NS_PER_S -
+	       (double)stat->start_ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+bool process_read(pid_t pid, uint64_t address, void *buffer, size_t size)
+{
+	struct iovec local = {buffer, size};
+	struct iovec remote = {(void *)(uintptr_t)address, size}; /* NOLINT(*-int-to-ptr) */
+
+	return address && process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+bool process_ids(pid_t pid, uid_t *user, gid_t *group)
+{
+	g_autofree char *status = procfs_text("/proc/%d/status", (int)pid);
+	double uid = parse_field_number(status, "Uid"), gid = parse_field_number(status, "Gid");
+
+	if (!(uid >= 0 && uid < G_MAXUINT && gid >= 0 && gid < G_MAXUINT))
 		return false;
-	line += strlen(label);
-	value = g_ascii_strtoull(line, &end, 10);
-	*id = (unsigned)value;
-	return end != line && value < G_MAXUINT;
-}
-
-bool process_ids_parse(const char *status, uid_t *user, gid_t *group)
-{
-	return parse_id(status, "\nUid:", user) && parse_id(status, "\nGid:", group);
+	*user = (uid_t)uid;
+	*group = (gid_t)gid;
+	return true;
 }
 
 bool process_has_own_namespace(pid_t pid, const char *kind)

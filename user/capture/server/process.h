@@ -20,14 +20,19 @@ bool process_stat_read(pid_t pid, struct process_stat *stat);
 /* Every live process, as struct process_stat. */
 GArray *process_list(void);
 
-/* The whole of /proc/PID/NAME, or NULL. g_free() it. */
-char *process_file(pid_t pid, const char *name);
+/* The pids (pid_t) of its children. */
+GArray *process_children(pid_t pid);
+
+double process_age_s(const struct process_stat *stat);
+
+/* Copies from a process's memory without stopping it. */
+bool process_read(pid_t pid, uint64_t address, void *buffer, size_t size);
 
 /* argv[0], which PostgreSQL's processes overwrite with what they do; or NULL. g_free() it. */
 char *process_title(pid_t pid);
 
-/* The real user and group, from the text of /proc/PID/status. */
-bool process_ids_parse(const char *status, uid_t *user, gid_t *group);
+/* The real user and group. */
+bool process_ids(pid_t pid, uid_t *user, gid_t *group);
 
 /* Whether the process is in another namespace of this kind ("mnt", "net") than pgtrace. */
 bool process_has_own_namespace(pid_t pid, const char *kind);

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/procfs.h"
 #include "capture/server/binary.h"
 #include "capture/server/confined.h"
-#include "capture/server/process.h"
 #include "capture/server/thread.h"
 #include "capture/server/wait_spelling.h"
 
@@ -99,7 +99,8 @@ static void ask_binary(struct wait_names *names, int preload_fd)
 	run_binary(names, preload_fd, "");
 	if (!has_answer(names)) {
 		/* A build outside its prefix found its libraries through its environment. */
-		g_autofree char *maps = process_file(names->server->postmaster, "maps");
+		g_autofree char *maps =
+			procfs_text("/proc/%d/maps", (int)names->server->postmaster);
 		g_autofree char *library_path = wait_names_library_path(maps ? maps : "");
 
 		run_binary(names, preload_fd, library_path);
@@ -166,7 +167,7 @@ struct wait_names *wait_names_start(const struct server *server)
 	if (server->major >= OLDEST_KNOWN_MAJOR && server->major < 13 && lwlocks <= MAX_LWLOCKS)
 		names->old_lwlocks = (unsigned)lwlocks;
 	names->ids = wait_names_parse("", server->major);
-	names->thread = thread_start("wait names", find_names, names);
+	names->thread = thread_start(find_names, names);
 	return names;
 }
 

@@ -1,0 +1,139 @@
+#include "capture/server/choose.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "capture/procfs.h"
+#include "capture/server.h"
+#include "capture/server/process.h"
+
+#define MAX_SERVERS_LISTED 20
+
+static bool is_hidden(pid_t pid)
+{
+	g_autofree char *binary = procfs_link("/proc/%d/exe", (int)pid);
+
+	return !binary && (errno == EACCES || errno == EPERM);
+}
+
+/* `postgres --version` and the like have no children. */
+static bool is_running_server(pid_t pid)
+{
+	g_autoptr(GArray) children = process_children(pid);
+	struct server *server = children->len ? server_open(pid) : NULL;
+	bool is_server = server != NULL;
+
+	server_free(server);
+	return is_server;
+}
+
+static void advise_on_privileges(void)
+{
+	log_hint("Run pgtrace with sudo, or give it the capabilities that \"man pgtrace\" lists.");
+}
+
+/* Sets `any_hidden` if there may be more, which pgtrace may not look at. */
+static GArray *running_servers(bool *any_hidden)
+{
+	GArray *servers = server_find_postmasters();
+
+	*any_hidden = false;
+	for (guint i = servers->len; i-- > 0;) {
+		pid_t pid = g_array_index(servers, pid_t, i);
+
+		if (is_running_server(pid))
+			continue;
+		*any_hidden |= is_hidden(pid);
+		g_array_remove_index(servers, i);
+	}
+	return servers;
+}
+
+static void list_servers(const GArray *servers)
+{
+	for (guint i = 0; i < MIN(servers->len, MAX_SERVERS_LISTED); i++) {
+		pid_t pid = g_array_index(servers, pid_t, i);
+		g_autofree char *directory = procfs_link("/proc/%d/cwd", (int)pid);
+
+		log_detail("Process %d serves \"%s\".", (int)pid, directory ? directory : "?");
+	}
+}
+
+pid_t choose_only_server(void)
+{
+	bool any_hidden;
+	g_autoptr(GArray) servers = running_servers(&any_hidden);
+
+	if (servers->len == 1 && !any_hidden)
+		return g_array_index(servers, pid_t, 0);
+	if (servers->len > 1) {
+		log_error("%u servers are running on this host", servers->len);
+		list_servers(servers);
+		log_hint("Choose one with --pid or -D.");
+	} else if (any_hidden) {
+		log_error("no permission to look at the server's processes");
+		advise_on_privileges();
+	} else {
+		log_error("no PostgreSQL server is running on this host");
+		log_hint("Run \"pgtrace attach\" on the server's host, outside any container.");
+	}
+	return 0;
+}
+
+pid_t choose_server_by_process(pid_t pid)
+{
+	struct process_stat process;
+	pid_t postmaster;
+
+	if (!process_stat_read(pid, &process)) {
+		log_error("there is no process with ID %d", (int)pid);
+		return 0;
+	}
+	postmaster = process.forked ? process.parent : pid;
+	if (is_running_server(postmaster))
+		return postmaster;
+	if (is_hidden(pid)) {
+		log_error("no permission to look at process %d", (int)pid);
+		advise_on_privileges();
+	} else {
+		log_error("process %d (\"%s\") is not part of a PostgreSQL server", (int)pid,
+			  process.name);
+		log_hint("For a server in a container, give the process ID that the host sees, or "
+			 "-D.");
+	}
+	return 0;
+}
+
+static bool works_in(pid_t pid, const struct stat *directory)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%d/cwd", (int)pid);
+	struct stat current;
+
+	return stat(link, &current) == 0 && current.st_dev == directory->st_dev &&
+	       current.st_ino == directory->st_ino;
+}
+
+pid_t choose_server_by_directory(const char *data_directory)
+{
+	bool any_hidden;
+	g_autoptr(GArray) servers = running_servers(&any_hidden);
+	struct stat directory;
+
+	if (stat(data_directory, &directory) != 0) {
+		log_error("could not access data directory \"%s\": %s", data_directory,
+			  g_strerror(errno));
+		return 0;
+	}
+	for (guint i = 0; i < servers->len; i++) {
+		if (works_in(g_array_index(servers, pid_t, i), &directory))
+			return g_array_index(servers, pid_t, i);
+	}
+	log_error("could not find a running server for data directory \"%s\"", data_directory);
+	list_servers(servers);
+	if (any_hidden)
+		advise_on_privileges();
+	else
+		log_hint("Start the server, or choose another one.");
+	return 0;
+}

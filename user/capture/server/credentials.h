@@ -1,0 +1,11 @@
+/* Whom to log in as. The result holds passwords: never record it. */
+#pragma once
+#include "base/json.h"
+#include "capture/pgbench_options.h"
+#include "capture/server/endpoint.h"
+
+/* Both return {user, database, given_host, environment}, for login_ask(). */
+json_t *credentials_of_pgbench(const struct pgbench_options *pgbench);
+
+/* With no pgbench to copy: the PG* variables, less a password that was meant for another server. */
+json_t *credentials_of_environment(char *const *environment, const struct endpoint *endpoint);

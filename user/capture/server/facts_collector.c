@@ -1,0 +1,59 @@
+/* Records what can be learnt about a local server without logging in. */
+#include <math.h>
+
+#include "capture/server/build_facts.h"
+#include "capture/server/collectors.h"
+#include "capture/server/process.h"
+#include "capture/server/storage_facts.h"
+
+static void report_missing_wait_events(struct capture *capture)
+{
+	struct server *server = capture->server;
+	bool tracks = true;
+
+	server_read(server, server_address(server, "pgstat_track_activities"), &tracks, 1);
+	if (!server->symbols.wait_pointer)
+		writer_put_unobserved(capture->writer, "wait events",
+				      "this server does not export them; its sleeps are named by "
+				      "system call");
+	else if (!tracks && server->major < 14)
+		writer_put_unobserved(capture->writer, "wait events",
+				      "PostgreSQL %d reports none while track_activities is off; "
+				      "its sleeps are named by system call",
+				      server->major);
+}
+
+static void record_server(void *state, struct capture *capture)
+{
+	struct server *server = capture->server;
+	json_t *facts = json_object();
+	struct process_stat postmaster;
+
+	(void)state;
+	server_prepare_wait_names(server);
+	build_facts_add(facts, server->binary);
+	if (process_stat_read(server->postmaster, &postmaster))
+		set_number(facts, "server.uptime_s", round(process_age_s(&postmaster) * 10) / 10);
+	set_bool(facts, "server.container", process_has_own_namespace(server->postmaster, "pid"));
+	if (!storage_facts_add(facts, server->postmaster))
+		writer_put_unobserved(capture->writer, "WAL device",
+				      "pgtrace may not enter the data directory");
+	writer_put_facts(capture->writer, facts);
+	report_missing_wait_events(capture);
+}
+
+static void report_missing_names(void *state, struct capture *capture)
+{
+	const char *problem = capture->server ? server_wait_names_problem(capture->server) : NULL;
+
+	(void)state;
+	if (problem)
+		writer_put_unobserved(capture->writer, "wait event names",
+				      "%s; events are shown by number", problem);
+}
+
+const struct collector server_facts_collector = {
+	.name = "server facts",
+	.server_found = record_server,
+	.finish = report_missing_names,
+};

@@ -1,0 +1,266 @@
+/*
+ * Records how pgbench is connected, and what only a login can tell: settings and statistics.
+ *
+ * There are two short logins. The first waits until every client is connected, so that it cannot
+ * take a slot from one. The second, with the costlier queries, follows the run.
+ */
+#include <string.h>
+
+#include "base/clock.h"
+#include "capture/secrets.h"
+#include "capture/server/collectors.h"
+#include "capture/server/credentials.h"
+#include "capture/server/login.h"
+#include "capture/server/process.h"
+#include "capture/server/queries.h"
+#include "capture/user.h"
+
+#define ANSWER_LIMIT_S 10
+#define SETTINGS "server settings and statistics"
+
+struct state {
+	struct login *login;
+	int64_t started_ns;
+	struct endpoint endpoint;
+	bool saw_connection; /* the endpoint is pgbench's own */
+	int intervals_fully_connected;
+	bool asked_first, awaits_answer, has_settings;
+	double first_asked_s;
+	json_t *first_counters;
+	char *problem; /* why the latest login failed */
+};
+
+static void fork_helper(void *argument, struct capture *capture)
+{
+	struct state *state = argument;
+
+	(void)capture;
+	state->login = login_start();
+	state->started_ns = monotonic_ns();
+}
+
+static void look_at_connection(void *argument, struct capture *capture)
+{
+	struct state *state = argument;
+
+	if (capture->pgbench && !state->saw_connection)
+		state->saw_connection = endpoint_of_client(capture->pgbench_pid, &state->endpoint);
+}
+
+/* Picks where to log in, or says why nowhere is safe. */
+static const char *choose_endpoint(const struct state *state, const struct capture *capture,
+				   struct endpoint *endpoint)
+{
+	struct process_stat postmaster;
+
+	if (capture->server && !process_stat_read(capture->server->postmaster, &postmaster))
+		return "the server had stopped";
+	*endpoint = state->endpoint;
+	if (state->saw_connection && !endpoint->has_own_network &&
+	    !(endpoint->is_unix && capture->server &&
+	      process_has_own_namespace(capture->server->postmaster, "pid")))
+		return NULL;
+	if (capture->server)
+		return endpoint_of_server(capture->server, endpoint)
+			       ? NULL
+			       : "the server has no Unix socket for pgtrace to use";
+	if (state->saw_connection)
+		return "pgbench ran in a network namespace of its own";
+	return "pgbench ended before pgtrace saw where it was connected";
+}
+
+static json_t *new_request(const struct capture *capture, const struct endpoint *endpoint)
+{
+	g_auto(GStrv) environment = capture->pgbench ? NULL : user_environment();
+	json_t *request = capture->pgbench ? credentials_of_pgbench(capture->pgbench)
+					   : credentials_of_environment(environment, endpoint);
+
+	set_bool(request, "is_unix", endpoint->is_unix);
+	set_string(request, "host", endpoint->host);
+	set_integer(request, "port", endpoint->port);
+	set_integer(request, "listener", endpoint->listener);
+	set_integer(request, "client_port", endpoint->client_port);
+	return request;
+}
+
+static void set_problem(struct state *state, const char *problem)
+{
+	g_free(state->problem);
+	state->problem = problem ? secrets_redact(problem) : NULL;
+}
+
+static void ask(struct state *state, const struct capture *capture, bool after_run)
+{
+	struct endpoint endpoint;
+	const char *problem = state->login ? choose_endpoint(state, capture, &endpoint)
+					   : "pgtrace could not fork";
+	json_t *request;
+
+	set_problem(state, problem);
+	if (problem)
+		return;
+	request = new_request(capture, &endpoint);
+	set_bool(request, "after_run", after_run);
+	set_bool(request, "settings", !state->has_settings);
+	set_bool(request, "counters", !after_run || state->first_counters);
+	set_bool(request, "database", after_run && capture->pgbench);
+	/* A pooler's backends outlive pgbench. */
+	if (after_run && capture->pgbench && (capture->server || !endpoint.is_local))
+		set_number(request, "run_s",
+			   (double)(monotonic_ns() - state->started_ns) / NS_PER_S);
+	login_ask(state->login, request);
+	state->awaits_answer = true;
+}
+
+static void record_facts(struct state *state, struct capture *capture, json_t *answer)
+{
+	json_t *facts = json_incref(child_object(answer, "facts"));
+	json_t *counters = json_object_get(answer, "counters");
+
+	state->has_settings |= get_string(facts, "setting.fsync") != NULL;
+	/* /proc knows better, and was asked before the run. */
+	if (capture->server)
+		json_object_del(facts, "server.uptime_s");
+	if (counters && state->first_counters) {
+		queries_add_changes(facts, state->first_counters, counters);
+		set_number(facts, "stats.start_s", state->first_asked_s);
+	} else if (counters) {
+		state->first_counters = json_incref(counters);
+	}
+	writer_put_facts(capture->writer, facts);
+}
+
+static void take_answer(struct state *state, struct capture *capture, int64_t wait_ns)
+{
+	json_t *answer = state->awaits_answer ? login_answer(state->login, wait_ns) : NULL;
+	json_t *relations = json_object_get(answer, "relations");
+
+	if (!answer) {
+		if (state->awaits_answer && wait_ns)
+			set_problem(state, "no answer in " G_STRINGIFY(ANSWER_LIMIT_S) " s");
+		return;
+	}
+	state->awaits_answer = false;
+	set_problem(state, get_string(answer, "problem"));
+	if (!state->problem)
+		record_facts(state, capture, answer);
+	if (json_object_size(relations))
+		writer_put(capture->writer, "relations", json_pack("{sO}", "names", relations));
+	json_decref(answer);
+}
+
+static bool needs_no_more_slots(struct state *state, const struct capture *capture)
+{
+	const struct pgbench_options *pgbench = capture->pgbench;
+
+	if (!pgbench)
+		return true;
+	if (pgbench->reconnects)
+		return false;
+	/* From 14 the window opens once all are connected. Before, allow the last one its start-up.
+	 */
+	if (pgbench->major >= 14)
+		return true;
+	if (endpoint_count_sockets(capture->pgbench_pid) >= pgbench->clients)
+		state->intervals_fully_connected++;
+	return state->intervals_fully_connected > 1;
+}
+
+static void first_login(void *argument, struct capture *capture, struct interval_draft *draft)
+{
+	struct state *state = argument;
+
+	look_at_connection(state, capture);
+	take_answer(state, capture, 0);
+	if (state->asked_first || capture->window_end_ns || !needs_no_more_slots(state, capture))
+		return;
+	state->asked_first = true;
+	state->first_asked_s =
+		(double)((draft->end_ns - capture->window_start_ns) / NS_PER_MS) / 1e3;
+	ask(state, capture, false);
+}
+
+static void explain_unseen_server(struct capture *capture, const struct endpoint *endpoint,
+				  json_t *facts)
+{
+	struct process_stat proxy;
+
+	set_string(facts, "connection.route", endpoint->is_local ? "proxy" : "remote");
+	if (endpoint->listener && process_stat_read(endpoint->listener, &proxy))
+		set_string(facts, "connection.proxy", proxy.name);
+	if (endpoint->is_local)
+		writer_put_unobserved(capture->writer, "server",
+				      "pgbench talks to a pooler or proxy, so all the time behind "
+				      "it is transport; to see inside, run \"pgtrace attach\" on "
+				      "the server during the run, or connect directly");
+	else
+		writer_put_unobserved(capture->writer, "server",
+				      "it is on another host, so its time and the network's are "
+				      "transport; to see inside, run \"pgtrace attach\" there "
+				      "during the run");
+}
+
+static void record_route(const struct state *state, struct capture *capture)
+{
+	json_t *facts = json_object();
+
+	if (capture->server)
+		set_string(facts, "connection.route", "direct");
+	else if (state->saw_connection)
+		explain_unseen_server(capture, &state->endpoint, facts);
+	if (state->saw_connection)
+		set_string(facts, "connection.transport", state->endpoint.is_unix ? "unix" : "tcp");
+	if (state->saw_connection && state->endpoint.is_unix)
+		set_bool(facts, "connection.tls", false);
+	writer_put_facts(capture->writer, facts);
+}
+
+/* A refused login is not repeated: some sites lock an account for that. */
+static bool may_try_again(const struct state *state)
+{
+	return !state->awaits_answer &&
+	       (!state->problem || strstr(state->problem, "too many") ||
+		strstr(state->problem, "connection slots") || strstr(state->problem, "no answer"));
+}
+
+static void last_login(void *argument, struct capture *capture)
+{
+	struct state *state = argument;
+
+	if (!capture->window_start_ns)
+		return;
+	if (capture->pgbench)
+		record_route(state, capture);
+	take_answer(state, capture, ANSWER_LIMIT_S * NS_PER_S);
+	if (may_try_again(state)) {
+		ask(state, capture, true);
+		take_answer(state, capture, ANSWER_LIMIT_S * NS_PER_S);
+	}
+	if (state->problem)
+		writer_put_unobserved(capture->writer,
+				      state->has_settings ? "server statistics" : SETTINGS,
+				      "could not log in: %s", state->problem);
+	else if (!state->has_settings)
+		writer_put_unobserved(capture->writer, SETTINGS,
+				      "the role may not read pg_settings");
+}
+
+static void destroy(void *argument)
+{
+	struct state *state = argument;
+
+	login_free(state->login);
+	json_decref(state->first_counters);
+	g_free(state->problem);
+}
+
+const struct collector server_login_collector = {
+	.name = "server login",
+	.state_size = sizeof(struct state),
+	.configure = fork_helper,
+	.server_found = look_at_connection,
+	.window_opened = look_at_connection,
+	.interval = first_login,
+	.finish = last_login,
+	.destroy = destroy,
+};

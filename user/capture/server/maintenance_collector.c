@@ -1,0 +1,75 @@
+/* Marks checkpoints and autovacuum on the timeline. */
+#include "base/clock.h"
+#include "capture/server/collectors.h"
+#include "capture/server/maintenance.h"
+
+struct state {
+	struct maintenance *watch;
+};
+
+static void start_watching(void *argument, struct capture *capture)
+{
+	struct state *state = argument;
+
+	maintenance_free(state->watch);
+	state->watch = maintenance_watch(capture->server);
+}
+
+static void record_job(struct capture *capture, const struct maintenance_job *job)
+{
+	int64_t origin = capture->window_start_ns;
+	json_t *event;
+
+	if ((job->end_ns && job->end_ns <= origin) ||
+	    (capture->window_end_ns && job->start_ns >= capture->window_end_ns))
+		return;
+	event = json_object();
+	set_string(event, "kind", job->kind);
+	set_integer(event, "at_us", MAX(job->start_ns - origin, 0) / NS_PER_US);
+	if (job->end_ns && !(capture->window_end_ns && job->end_ns > capture->window_end_ns))
+		set_integer(event, "end_us", (job->end_ns - origin) / NS_PER_US);
+	set_string(event, "detail", job->detail[0] ? job->detail : NULL);
+	set_integer(event, "pid", job->pid);
+	writer_put(capture->writer, "event", event);
+}
+
+static void record_jobs(void *argument, struct capture *capture, struct interval_draft *draft)
+{
+	struct state *state = argument;
+	struct maintenance_job *job;
+
+	(void)draft;
+	while (state->watch && (job = maintenance_take(state->watch))) {
+		record_job(capture, job);
+		g_free(job);
+	}
+}
+
+static void finish(void *argument, struct capture *capture)
+{
+	struct state *state = argument;
+
+	if (!state->watch || !capture->window_start_ns)
+		return;
+	maintenance_stop(state->watch);
+	record_jobs(state, capture, NULL);
+	if (!maintenance_saw_checkpointer(state->watch))
+		writer_put_unobserved(capture->writer, "checkpoints",
+				      "pgtrace could not read the checkpointer's times");
+}
+
+static void destroy(void *argument)
+{
+	struct state *state = argument;
+
+	maintenance_free(state->watch);
+}
+
+const struct collector server_maintenance_collector = {
+	.name = "server maintenance",
+	.state_size = sizeof(struct state),
+	.server_found = start_watching,
+	.interval = record_jobs,
+	.finish = finish,
+	.destroy = destroy,
+};

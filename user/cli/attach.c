@@ -1,0 +1,143 @@
+/* pgtrace attach: watch a running server, whatever its load comes from. */
+#include "analysis/report.h"
+#include "base/log.h"
+#include "capture/server/choose.h"
+#include "capture/user.h"
+#include "capture/watch.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+#define NOT_GIVEN (-1)
+#define SHORTEST_DURATION_S 0.1
+#define LONGEST_DURATION_S (366.0 * 24 * 3600)
+
+struct attach_options {
+	char *output, *format_name, *data_directory, *run_as;
+	int pid;
+	double duration_s, duty_percent;
+	enum format format;
+};
+
+static const struct usage usage = {
+	.synopsis = "[OPTION]...",
+	.summary = "Watch a running server, record where its transactions spend their time, and\n"
+		   "print the report. With one server on the host, there is no need to name it.",
+	.examples = "  sudo pgtrace attach --duration 30\n"
+		    "  sudo pgtrace attach -D /var/lib/postgresql/18/main --run-as postgres\n"
+		    "  sudo pgtrace attach --pid 4242 -o busy.pgtrace\n",
+};
+
+static bool check_options(struct attach_options *options, const char *operand)
+{
+	if (operand) {
+		log_error("unexpected argument \"%s\"", operand);
+		log_hint("Name the server with --pid or -D. To trace a command, use \"pgtrace "
+			 "run\".");
+		return false;
+	}
+	if (options->pid != NOT_GIVEN && options->data_directory) {
+		log_error("--pid and -D cannot be used together");
+		return false;
+	}
+	if (options->pid != NOT_GIVEN && options->pid < 1) {
+		log_error("--pid must be a process ID");
+		return false;
+	}
+	if (options->duration_s != NOT_GIVEN && !(options->duration_s >= SHORTEST_DURATION_S &&
+						  options->duration_s <= LONGEST_DURATION_S)) {
+		log_error("--duration must be from %g seconds to a year", SHORTEST_DURATION_S);
+		return false;
+	}
+	if (!(options->duty_percent >= 1 && options->duty_percent <= 100)) {
+		log_error("--duty must be a percentage from 1 to 100");
+		return false;
+	}
+	return options_format(options->format_name,
+			      FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) |
+				      FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML),
+			      &options->format) &&
+	       user_choose(options->run_as);
+}
+
+static bool parse_options(struct attach_options *options, int argc, char **argv)
+{
+	const GOptionEntry entries[] = {
+		{"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+		 "write the recording here (default: a new name in this folder)", "FILE"},
+		{"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format_name,
+		 "text (default), markdown, json or html", "FORMAT"},
+		{"pid", 0, 0, G_OPTION_ARG_INT, &options->pid,
+		 "watch the server that this process belongs to", "PID"},
+		{"pgdata", 'D', 0, G_OPTION_ARG_FILENAME, &options->data_directory,
+		 "watch the server of this data directory", "DATADIR"},
+		{"duration", 0, 0, G_OPTION_ARG_DOUBLE, &options->duration_s,
+		 "stop after this long (default: at Ctrl-C)", "SECONDS"},
+		{"duty", 0, 0, G_OPTION_ARG_DOUBLE, &options->duty_percent,
+		 "trace only this share of the time, to cost less", "PERCENT"},
+		{"run-as", 0, 0, G_OPTION_ARG_FILENAME, &options->run_as,
+		 "log in as this user (default: whoever ran sudo)", "USER"},
+		{0},
+	};
+
+	return options_parse(&usage, entries, &argc, &argv) &&
+	       check_options(options, argc > 1 ? argv[1] : NULL);
+}
+
+static pid_t choose_postmaster(const struct attach_options *options)
+{
+	if (options->data_directory)
+		return choose_server_by_directory(options->data_directory);
+	if (options->pid != NOT_GIVEN)
+		return choose_server_by_process(options->pid);
+	return choose_only_server();
+}
+
+static bool print_report(const struct recording *recording, enum format format)
+{
+	json_t *report = report_of_recording(recording, WHOLE_RUN);
+	bool printed = report && render_document(stdout, format, report) == 0;
+
+	json_decref(report);
+	return printed;
+}
+
+static int watch_and_report(const struct attach_options *options)
+{
+	struct watch_options watch = {
+		.postmaster = choose_postmaster(options),
+		.duration_s = MAX(options->duration_s, 0),
+		.duty_percent = options->duty_percent < 100 ? options->duty_percent : 0,
+		.shows_progress = true,
+	};
+	struct output *output = watch.postmaster ? output_open(options->output) : NULL;
+	struct recording *recording = NULL;
+	enum output_outcome outcome = OUTPUT_WORTHLESS;
+	struct session_result result;
+	bool succeeded;
+
+	if (!output)
+		return EXIT_PGTRACE_FAILED;
+	result = watch_run(&watch, output_writer(output));
+	if (result.reportable)
+		outcome = result.status == 0 ? OUTPUT_WHOLE : OUTPUT_PARTIAL;
+	succeeded = output_close(output, outcome, &recording);
+	succeeded &= recording && print_report(recording, options->format);
+	if (recording)
+		recording_free(recording);
+	return result.status || succeeded ? result.status : EXIT_PGTRACE_FAILED;
+}
+
+int command_attach(int argc, char **argv)
+{
+	struct attach_options options = {
+		.pid = NOT_GIVEN, .duration_s = NOT_GIVEN, .duty_percent = 100};
+	int status = parse_options(&options, argc, argv) ? watch_and_report(&options)
+							 : EXIT_PGTRACE_FAILED;
+
+	g_free(options.output);
+	g_free(options.format_name);
+	g_free(options.data_directory);
+	g_free(options.run_as);
+	return status;
+}
