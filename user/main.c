@@ -12,6 +12,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{"report", command_report, "explain a recording"},
+	{"compare", command_compare, "explain why two sets of recordings disagree"},
 	{NULL, NULL, NULL},
 };
 

@@ -76,6 +76,12 @@ static const struct cause {
 	{"connect.startup.page_fault", "backend start-up: page faults", CAUSE_WORK, false},
 	{"connect.startup.runqueue", "backend start-up: queued", CAUSE_QUEUE, false},
 	{"connect.startup.wait", "backend start-up: waiting", CAUSE_DELAY, false},
+	/* Rows that only a comparison has. */
+	{"server.cpu.clock", "processor speed, server", CAUSE_WORK, false},
+	{"client.cpu.clock", "processor speed, client", CAUSE_WORK, false},
+	{"server_and_transport", "the server and the way to it", CAUSE_DELAY, false},
+	{"clients", "the number of clients", CAUSE_INTENDED, false},
+	{"tracing", "untraced less traced runs", CAUSE_INTENDED, false},
 	{"unaccounted", "unaccounted", CAUSE_INTENDED, false},
 };
 

@@ -9,3 +9,5 @@
 int command_run(int argc, char **argv);
 int command_attach(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_compare(int argc, char **argv);
+int command_ab(int argc, char **argv);

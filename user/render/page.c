@@ -16,6 +16,7 @@
 enum block {
 	BLOCK_NONE,
 	BLOCK_SINGLE,
+	BLOCK_SUBHEAD,
 	BLOCK_HEADING,
 	BLOCK_BULLETS,
 	BLOCK_FIELDS,
@@ -128,7 +129,8 @@ static void begin_block(struct page *page, enum block block)
 	if (block == page->block && block > BLOCK_HEADING)
 		return;
 	end_block(page);
-	if (page->block != BLOCK_NONE && (page->markdown || page->block != BLOCK_HEADING))
+	if (page->block != BLOCK_NONE &&
+	    (page->markdown || (page->block != BLOCK_HEADING && block != BLOCK_SUBHEAD)))
 		fputc('\n', page->out);
 	if (page->markdown && block == BLOCK_VERBATIM)
 		fputs("```\n", page->out);
@@ -169,6 +171,7 @@ static void print_block(struct page *page, const struct style *style, const char
 	}
 
 DEFINE_BLOCK(page_headline, BLOCK_SINGLE, "", BOLD, "**", "**\n")
+DEFINE_BLOCK(page_subhead, BLOCK_SUBHEAD, "", NULL, "", "\n")
 DEFINE_BLOCK(page_heading, BLOCK_HEADING, "", BOLD, "### ", "\n")
 DEFINE_BLOCK(page_paragraph, BLOCK_SINGLE, "", NULL, "", "\n")
 DEFINE_BLOCK(page_warning, BLOCK_SINGLE, "Warning: ", YELLOW, "> **Warning:** ", "\n")

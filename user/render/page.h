@@ -15,6 +15,7 @@ void page_free(struct page *page);
 
 /* The answer, in bold where the output has it. */
 void page_headline(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void page_subhead(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_heading(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_paragraph(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_warning(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -18,6 +18,13 @@ static const struct section {
 	{"report", print_machine},
 	{"report", print_run_notes},
 	{"report", print_not_observed},
+	{"compare", print_answer},
+	{"compare", print_sweep},
+	{"compare", print_effects},
+	{"compare", print_differences},
+	{"compare", print_compared_findings},
+	{"compare", print_compared_runs},
+	{"compare", print_comparison_notes},
 	/* clang-format on */
 };
 

@@ -14,6 +14,8 @@ void print_answer(struct page *page, const json_t *report)
 	size_t index;
 
 	page_headline(page, "%s", get_string_or(report, "headline", ""));
+	if (get_string(report, "confidence"))
+		page_subhead(page, "%s", get_string(report, "confidence"));
 	json_array_foreach(json_object_get(report, "warnings"), index, element)
 		page_warning(page, "%s", get_string_or(element, "message", ""));
 	json_array_foreach(json_object_get(report, "answer"), index, element)
@@ -183,7 +185,7 @@ static void print_drops(struct page *page, json_t *dropped)
 		page_field(page, "Dropped", "%s", list->str);
 }
 
-static void print_command(struct page *page, const json_t *words)
+void print_command(struct page *page, const char *label, const json_t *words)
 {
 	g_autoptr(GString) command = g_string_new(NULL);
 	json_t *element;
@@ -197,12 +199,12 @@ static void print_command(struct page *page, const json_t *words)
 		g_string_append_printf(command, "%s%s", index ? " " : "", is_plain ? word : quoted);
 	}
 	if (command->len > 0)
-		page_field(page, "Command", "%s", command->str);
+		page_field(page, label, "%s", command->str);
 }
 
 void print_run_notes(struct page *page, const json_t *report)
 {
-	print_command(page, json_object_get(json_object_get(report, "run"), "command"));
+	print_command(page, "Command", json_object_get(json_object_get(report, "run"), "command"));
 	print_counts(page, json_object_get(report, "counts"));
 	print_tracing_cost(page, json_object_get(report, "tracing_cost"));
 	print_drops(page, json_object_get(report, "dropped"));

@@ -10,3 +10,13 @@ void print_causes(struct page *page, const json_t *report);
 void print_machine(struct page *page, const json_t *report);
 void print_run_notes(struct page *page, const json_t *report);
 void print_not_observed(struct page *page, const json_t *document);
+
+void print_sweep(struct page *page, const json_t *comparison);
+void print_effects(struct page *page, const json_t *comparison);
+void print_differences(struct page *page, const json_t *comparison);
+void print_compared_findings(struct page *page, const json_t *comparison);
+void print_compared_runs(struct page *page, const json_t *comparison);
+void print_comparison_notes(struct page *page, const json_t *comparison);
+
+/* A field with a command line, given as an array of words. */
+void print_command(struct page *page, const char *label, const json_t *words);

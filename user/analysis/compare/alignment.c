@@ -1,0 +1,381 @@
+#include "analysis/compare/alignment.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+double aligned_mean(const struct side *side, const json_t *runs, const char *id)
+{
+	double sum = 0, weights = 0;
+
+	for (guint i = 0; i < side->traced->len; i++) {
+		const struct trial *trial = side->traced->pdata[i];
+
+		sum += trial->tps * get_number_or(json_array_get(runs, i), id, 0);
+		weights += trial->tps;
+	}
+	return sum / weights;
+}
+
+static void add_amount(json_t *amounts, const char *id, double us)
+{
+	set_number(amounts, id, get_number_or(amounts, id, 0) + us);
+}
+
+static json_t *amounts_of(const struct trial *trial, const char *key, json_t *estimated)
+{
+	json_t *amounts = json_object(), *row;
+	double rest = 1e6 * trial->clients / trial->tps;
+	size_t index;
+
+	json_array_foreach(json_object_get(trial->report, key), index, row) {
+		const char *id = get_string_or(row, "id", "unaccounted");
+		double us = get_number_or(row, "us_per_tx", 0);
+
+		add_amount(amounts, id, us);
+		rest -= us;
+		if (g_strcmp0(get_string(row, "method"), "estimated") == 0)
+			set_bool(estimated, id, true);
+	}
+	add_amount(amounts, "unaccounted", rest); /* rounding, so that effects add up exactly */
+	return amounts;
+}
+
+static bool any_run(const struct side *side, bool (*holds)(const struct trial *trial))
+{
+	for (guint i = 0; i < side->traced->len; i++) {
+		if (holds(side->traced->pdata[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool missed(const struct trial *trial, const char *source)
+{
+	const json_t *entry;
+	size_t index;
+
+	json_array_foreach(json_object_get(trial->report, "not_observed"), index, entry) {
+		if (g_strcmp0(get_string(entry, "source"), source) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool has_cause(const struct trial *trial, const char *id)
+{
+	return find_by_id(json_object_get(trial->report, "causes"), id);
+}
+
+static bool misses_server(const struct trial *trial)
+{
+	return missed(trial, "server");
+}
+
+static bool misses_client(const struct trial *trial)
+{
+	return trial->client_count == 0;
+}
+
+static bool misses_wait_events(const struct trial *trial)
+{
+	return missed(trial, "wait events") || missed(trial, "wait event names");
+}
+
+static bool misses_wal_sync(const struct trial *trial)
+{
+	return get_number(trial->run->facts, "server.major") < 12;
+}
+
+static bool misses_throttling(const struct trial *trial)
+{
+	return missed(trial, "cgroup throttling");
+}
+
+static bool misses_clock(const struct trial *trial)
+{
+	return !get_string(trial->run->facts, "clock.source");
+}
+
+static bool misses_steal(const struct trial *trial)
+{
+	return !json_is_object(json_object_get(trial->report, "steal"));
+}
+
+static bool misses_fault_time(const struct trial *trial)
+{
+	return missed(trial, "page fault time");
+}
+
+static bool misses_server_samples(const struct trial *trial)
+{
+	return has_cause(trial, "server.cpu");
+}
+
+static bool misses_client_samples(const struct trial *trial)
+{
+	return has_cause(trial, "client.cpu");
+}
+
+/*
+ * A run that is blind to a cause still spends the time, under another id. Comparing the rows as
+ * they stand would blame the cause on the side that can see it, so both sides' rows are merged.
+ */
+static const struct blind_spot {
+	const char *what;
+	bool (*is_blind)(const struct trial *trial);
+	const char *hidden[3];	 /* prefixes that a blind run lacks */
+	const char *hiding[4];	 /* where it has that time instead */
+	const char *merged_into; /* the id of them all */
+} blind_spots[] = {
+	{"the server", misses_server, {"server"}, {"transport"}, "server_and_transport"},
+	{"the client", misses_client, {"client"}, {"transport"}, "client"},
+	{"wait events", misses_wait_events, {"server.wait"}, {"server.blocked"}, "server.wait"},
+	{"the WAL sync wait event (new in PostgreSQL 12)",
+	 misses_wal_sync,
+	 {"server.wait.io.walsync"},
+	 {"server.blocked.fdatasync", "server.blocked.fsync"},
+	 "server.wait.io.walsync"},
+	{"CPU throttling",
+	 misses_throttling,
+	 {"server.sched.throttled"},
+	 {"server.sched"},
+	 "server.sched"},
+	{"CPU throttling",
+	 misses_throttling,
+	 {"client.sched.throttled"},
+	 {"client.sched"},
+	 "client.sched"},
+	{"the CPU clock",
+	 misses_clock,
+	 {"server.cpu.low_clock"},
+	 {"server.cpu.user", "server.cpu.kernel"},
+	 "server.cpu"},
+	{"the CPU clock",
+	 misses_clock,
+	 {"client.cpu.low_clock"},
+	 {"client.cpu.user", "client.cpu.kernel"},
+	 "client.cpu"},
+	{"steal time",
+	 misses_steal,
+	 {"server.cpu.steal"},
+	 {"server.cpu.user", "server.cpu.kernel"},
+	 "server.cpu"},
+	{"steal time",
+	 misses_steal,
+	 {"client.cpu.steal"},
+	 {"client.cpu.user", "client.cpu.kernel"},
+	 "client.cpu"},
+	{"page fault time",
+	 misses_fault_time,
+	 {"server.cpu.page_fault"},
+	 {"server.cpu.user", "server.cpu.kernel"},
+	 "server.cpu"},
+	{"page fault time",
+	 misses_fault_time,
+	 {"client.cpu.page_fault"},
+	 {"client.cpu.user", "client.cpu.kernel"},
+	 "client.cpu"},
+	{"the split of CPU time into user and kernel",
+	 misses_server_samples,
+	 {"server.cpu.user", "server.cpu.kernel"},
+	 {NULL},
+	 "server.cpu"},
+	{"the split of CPU time into user and kernel",
+	 misses_client_samples,
+	 {"client.cpu.user", "client.cpu.kernel"},
+	 {NULL},
+	 "client.cpu"},
+};
+
+static bool is_under_any(const char *id, const char *const *prefixes)
+{
+	while (*prefixes && !id_is_under(id, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+/* The plain mean over runs of the rows under the prefixes. */
+static double amount_under(const json_t *runs, const char *const *prefixes)
+{
+	json_t *amounts, *us;
+	const char *id;
+	double sum = 0;
+	size_t index;
+
+	json_array_foreach(runs, index, amounts) {
+		json_object_foreach(amounts, id, us)
+			sum += is_under_any(id, prefixes) ? json_number_value(us) : 0;
+	}
+	return sum / (double)json_array_size(runs);
+}
+
+static void merge_rows(json_t *runs, const struct blind_spot *spot)
+{
+	json_t *amounts, *us;
+	const char *id;
+	size_t index;
+	void *next;
+
+	json_array_foreach(runs, index, amounts) {
+		double merged = 0;
+
+		json_object_foreach_safe(amounts, next, id, us) {
+			if (is_under_any(id, spot->hidden) || is_under_any(id, spot->hiding)) {
+				merged += json_number_value(us);
+				json_object_del(amounts, id);
+			}
+		}
+		add_amount(amounts, spot->merged_into, merged);
+	}
+}
+
+static void note_blind_spot(struct comparison *comparison, const struct blind_spot *spot, int blind,
+			    double seen_us)
+{
+	json_t *entry = append_object(child_array(comparison->document, "one_sided"));
+
+	set_string(entry, "id", spot->hidden[0]);
+	set_string(entry, "what", spot->what);
+	set_string(entry, "not_observed_in", SIDE_NAME(blind));
+	set_number(entry, "us_per_tx", seen_us);
+	set_string(entry, "merged_into", spot->merged_into);
+}
+
+static void cover_blind_spot(struct comparison *comparison, const struct blind_spot *spot,
+			     struct aligned_ledgers *ledgers, bool notes_it)
+{
+	for_each_side(blind)
+	{
+		double seen_us = amount_under(ledgers->runs[!blind], spot->hidden);
+
+		if (seen_us == 0 || !any_run(&comparison->sides[blind], spot->is_blind))
+			continue;
+		if (notes_it)
+			note_blind_spot(comparison, spot, blind, seen_us);
+		for_each_side(s) merge_rows(ledgers->runs[s], spot);
+		return;
+	}
+}
+
+static const struct processor_user {
+	const char *clock_fact, *clock_row;
+	const char *at_low_clock[2];
+	const char *running[5];
+} processor_users[] = {
+	{"clock.mean_mhz",
+	 "server.cpu.clock",
+	 {"server.cpu.low_clock"},
+	 {"server.cpu", "server.cpu.user", "server.cpu.kernel", "server.cpu.page_fault"}},
+	{"clock.client_mean_mhz",
+	 "client.cpu.clock",
+	 {"client.cpu.low_clock"},
+	 {"client.cpu", "client.cpu.user", "client.cpu.kernel", "client.cpu.page_fault"}},
+};
+
+/* The clock of the running rows: the low_clock row has taken the slow part out of the mean. */
+static double running_clock(const struct side *side, const json_t *runs,
+			    const struct processor_user *user)
+{
+	double running = 0;
+
+	for (const char *const *id = user->running; *id; id++)
+		running += aligned_mean(side, runs, *id);
+	return side_fact(side, user->clock_fact) *
+	       (1 + aligned_mean(side, runs, user->at_low_clock[0]) / running);
+}
+
+static bool processors_differ(const struct side sides[SIDES])
+{
+	static const char *const keys[] = {"host.cpu_model", "host.clock_max_mhz", "host.turbo"};
+	const struct trial *a = sides[SIDE_A].traced->pdata[0], *b = sides[SIDE_B].traced->pdata[0];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		json_t *in_a = json_object_get(a->run->facts, keys[i]);
+		json_t *in_b = json_object_get(b->run->facts, keys[i]);
+
+		if (in_a && in_b && !json_equal(in_a, in_b))
+			return true;
+	}
+	return false;
+}
+
+/* B's processor speed over A's; 1 if they are alike or unknown. */
+static double speed_ratio(const struct side sides[SIDES], const struct aligned_ledgers *ledgers,
+			  const struct processor_user *user)
+{
+	double ratio = running_clock(&sides[SIDE_B], ledgers->runs[SIDE_B], user) /
+		       running_clock(&sides[SIDE_A], ledgers->runs[SIDE_A], user);
+	double tolerance = 0.03;
+
+	/* The calibration is a moment's reading: believe it only of two different processors. */
+	if (!isfinite(ratio) && processors_differ(sides)) {
+		ratio = side_fact(&sides[SIDE_A], "cpu.calibration_us") /
+			side_fact(&sides[SIDE_B], "cpu.calibration_us");
+		tolerance = 0.15;
+	}
+	return isfinite(log(ratio)) && fabs(log(ratio)) > log1p(tolerance) ? ratio : 1;
+}
+
+/* Restates the slower side's CPU time at the faster one's speed; the rest is the clock's row. */
+static void split_at_common_clock(const struct side sides[SIDES], struct aligned_ledgers *ledgers,
+				  const struct processor_user *user)
+{
+	double ratio = speed_ratio(sides, ledgers, user);
+	double lost_share = 1 - fmin(ratio, 1 / ratio);
+	json_t *amounts;
+	size_t index;
+
+	if (ratio == 1)
+		return;
+	json_array_foreach(ledgers->runs[ratio > 1 ? SIDE_A : SIDE_B], index, amounts) {
+		for (const char *const *id = user->running; *id; id++) {
+			double lost = lost_share * get_number_or(amounts, *id, 0);
+
+			add_amount(amounts, *id, -lost);
+			add_amount(amounts, user->clock_row, lost);
+			set_bool(ledgers->estimated, *id, true);
+		}
+	}
+	set_bool(ledgers->estimated, user->clock_row, true);
+}
+
+static bool every_run_has(const struct side *side, const char *key)
+{
+	for (guint i = 0; i < side->traced->len; i++) {
+		const struct trial *trial = side->traced->pdata[i];
+
+		if (json_array_size(json_object_get(trial->report, key)) == 0)
+			return false;
+	}
+	return side->traced->len > 0;
+}
+
+bool align_ledgers(struct comparison *comparison, const char *key, struct aligned_ledgers *ledgers)
+{
+	const struct side *sides = comparison->sides;
+
+	if (!every_run_has(&sides[SIDE_A], key) || !every_run_has(&sides[SIDE_B], key))
+		return false;
+	ledgers->estimated = json_object();
+	for_each_side(s)
+	{
+		ledgers->runs[s] = json_array();
+		for (guint i = 0; i < sides[s].traced->len; i++)
+			json_array_append_new(
+				ledgers->runs[s],
+				amounts_of(sides[s].traced->pdata[i], key, ledgers->estimated));
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(blind_spots); i++)
+		cover_blind_spot(comparison, &blind_spots[i], ledgers, strcmp(key, "causes") == 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(processor_users); i++)
+		split_at_common_clock(sides, ledgers, &processor_users[i]);
+	return true;
+}
+
+void aligned_ledgers_clear(struct aligned_ledgers *ledgers)
+{
+	for_each_side(s) json_decref(ledgers->runs[s]);
+	json_decref(ledgers->estimated);
+}

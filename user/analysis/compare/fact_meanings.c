@@ -1,0 +1,181 @@
+#include "analysis/compare/fact_meanings.h"
+
+#include <glib.h>
+#include <string.h>
+
+#define CPU "server.cpu client.cpu"
+#define KERNEL "server.cpu.kernel client.cpu.kernel"
+#define SPEED "server.cpu.clock client.cpu.clock server.cpu.low_clock client.cpu.low_clock"
+#define IDLE "server.sched.idle_exit client.sched.idle_exit"
+#define QUEUE "server.sched.runqueue client.sched.runqueue"
+#define FAULTS "server.cpu.page_fault connect.startup.page_fault connect.postmaster"
+#define CODE "server.cpu.user connect.startup.cpu"
+#define WAL_SYNC                                                                                   \
+	"server.wait.io.walsync server.wait.io.walwrite server.wait.lwlock.walwrite "              \
+	"server.blocked.fdatasync server.blocked.fsync"
+#define WAL                                                                                        \
+	WAL_SYNC " server.wait.io.walinitsync server.wait.io.walinitwrite "                        \
+		 "server.wait.lwlock.walinsert server.wait.lwlock.walbufmapping"
+#define DATA                                                                                       \
+	"server.wait.io.datafileread server.wait.io.datafilewrite server.wait.io.datafileextend "  \
+	"server.wait.io.datafileflush server.wait.io.aioiocompletion"
+#define BACKGROUND "server.sched.runqueue.background client.sched.runqueue.background"
+#define WIRE "transport server_and_transport connect client.cpu server.cpu"
+#define ANY "server client connect transport server_and_transport"
+
+#define SETUP(pattern, label, bears_on)                                                            \
+	{                                                                                          \
+		pattern, label, FACT_SETUP, bears_on, 0, 0                                         \
+	}
+#define MEASURED(pattern, label, bears_on, tolerance, least_gap)                                   \
+	{                                                                                          \
+		pattern, label, FACT_SETUP, bears_on, tolerance, least_gap                         \
+	}
+#define CHOICE(pattern, label, bears_on)                                                           \
+	{                                                                                          \
+		pattern, label, FACT_CHOICE, bears_on, 0, 0                                        \
+	}
+#define WORKLOAD(pattern, label, bears_on)                                                         \
+	{                                                                                          \
+		pattern, label, FACT_WORKLOAD, bears_on, 0, 0                                      \
+	}
+#define IGNORED(pattern)                                                                           \
+	{                                                                                          \
+		pattern, NULL, FACT_IGNORED, "", 0, 0                                              \
+	}
+
+/* The first match counts. Narrow suspects come before those that could explain anything. */
+static const struct fact_meaning meanings[] = {
+	WORKLOAD("pgbench.clients", "clients",
+		 "clients client.queue server.wait.lock server.wait.lwlock " QUEUE),
+	WORKLOAD("pgbench.reconnects", "reconnecting (-C)", "connect " FAULTS),
+	WORKLOAD("pgbench.rate", "rate limit", "client.think " IDLE),
+	WORKLOAD("pgbench.sleeps", "\\sleep in the script", "client.think"),
+	WORKLOAD("pgbench.scale", "scale", "server.wait.lock " DATA),
+	WORKLOAD("server.scale", "scale of the tables", "server.wait.lock " DATA),
+	WORKLOAD("pgbench.scripts", "script", ANY),
+	WORKLOAD("pgbench.script_hash", "script text (hash)", ANY),
+	WORKLOAD("pgbench.protocol", "protocol", CPU),
+	CHOICE("pgbench.threads", "pgbench threads", "client.queue client.sched"),
+
+	CHOICE("server.cpu_quota", "server's CPU quota", "server.sched.throttled"),
+	CHOICE("client.cpu_quota", "pgbench's CPU quota", "client.sched.throttled client.queue"),
+	CHOICE("host.cpu_dma_latency_us", "cpu_dma_latency request (us)", IDLE),
+	CHOICE("client.affinity", "pgbench's CPUs", IDLE " " QUEUE),
+	CHOICE("server.affinity", "server's CPUs", IDLE " " QUEUE),
+	SETUP("host.idle_states", "idle states", IDLE " " SPEED),
+	SETUP("host.idle_exit_latency_us", "slowest idle exit (us)", IDLE),
+	SETUP("host.idle_driver", "idle driver", IDLE),
+	SETUP("host.idle_governor", "idle governor", IDLE),
+	SETUP("placement.client_backend", "pgbench and backend ran on", IDLE),
+	SETUP("host.governor", "governor", SPEED " " CPU),
+	SETUP("host.energy_preference", "energy preference", SPEED " " CPU),
+	SETUP("host.turbo", "turbo", SPEED " " CPU),
+	SETUP("host.clock_max_mhz", "highest clock allowed (MHz)", SPEED " " CPU),
+	SETUP("host.clock_min_mhz", "lowest clock allowed (MHz)", SPEED),
+	SETUP("host.cpufreq_driver", "clock driver", SPEED),
+	MEASURED("clock.mean_mhz", "backends' mean clock (MHz)", SPEED " " CPU, 0.03, 0),
+
+	CHOICE("setting.fsync", NULL, WAL),
+	CHOICE("setting.synchronous_commit", NULL, WAL " server.wait.ipc.syncrep"),
+	CHOICE("setting.synchronous_standby_names", NULL, "server.wait.ipc.syncrep"),
+	CHOICE("setting.commit_*", NULL, WAL " server.wait.timeout.commitdelay server.blocked"),
+	CHOICE("setting.wal_*", NULL, WAL),
+	CHOICE("setting.full_page_writes", NULL, WAL),
+	SETUP("server.wal_filesystem", "WAL file system", WAL),
+	SETUP("server.wal_device_model", "WAL device model", WAL),
+	SETUP("server.wal_write_cache", "WAL device's write cache", WAL),
+	SETUP("server.wal_rotational", "WAL device rotates", WAL),
+	SETUP("server.wal_device", "WAL device", WAL),
+	SETUP("server.wal_mount_options", "WAL mount options", WAL),
+	CHOICE("setting.max_wal_size", NULL, WAL " " DATA " " BACKGROUND),
+	CHOICE("setting.checkpoint_*", NULL, WAL " " DATA " " BACKGROUND),
+	CHOICE("setting.autovacuum*", NULL, DATA " " BACKGROUND),
+	CHOICE("setting.bgwriter_*", NULL, DATA " " BACKGROUND),
+	MEASURED("host.dirty_mb", "dirty page cache (MB)", WAL " " DATA, 0.5, 200),
+	SETUP("server.data_filesystem", "data file system", DATA),
+	SETUP("server.data_device", "data device", DATA),
+
+	SETUP("server.shared_memory_pages", "pages of shared memory", FAULTS " server.cpu"),
+	CHOICE("setting.huge_page*", NULL, FAULTS " server.cpu"),
+	CHOICE("setting.shared_buffers", NULL, DATA " " FAULTS " server.cpu.kernel"),
+	MEASURED("server.database_mb", "database size (MB)", DATA, 0.3, 50),
+	MEASURED("host.memory_mb", "memory (MB)", DATA, 0.05, 0),
+	SETUP("host.thp", "transparent huge pages", FAULTS),
+	SETUP("host.thp_shmem", "transparent huge pages, shared", FAULTS),
+	MEASURED("server.code_huge_mb", "server code in huge pages (MB)", CODE, 0, 1),
+
+	CHOICE("connection.route", "route to the server", WIRE " " IDLE),
+	CHOICE("connection.proxy", "proxy", WIRE),
+	CHOICE("connection.tls", "TLS", WIRE),
+	CHOICE("connection.gss", "GSS encryption", WIRE),
+	CHOICE("connection.transport", "transport", WIRE),
+	SETUP("connection.tls_cipher", "TLS cipher", WIRE),
+
+	CHOICE("server.assertions", "assertions", CODE),
+	CHOICE("server.optimization", "optimisation", CODE),
+	CHOICE("server.preloaded_libraries", "preloaded libraries", "server connect"),
+	CHOICE("server.version", "server version", "server.cpu server.wait.lwlock connect"),
+	SETUP("server.compiler", "compiler", CODE),
+	SETUP("server.cflags", "compiler flags", CODE),
+	SETUP("server.configure", "configure options", CODE),
+	CHOICE("server.build_id", "server build id", "server.cpu server.wait.lwlock connect"),
+	SETUP("server.checksums", "data checksums", CODE " " WAL),
+	SETUP("pgbench.version", "pgbench version", "client.cpu client.queue"),
+
+	SETUP("host.cpu_model", "CPU model", CPU " " IDLE),
+	SETUP("host.architecture", "architecture", CPU),
+	MEASURED("cpu.calibration_us", "time of a fixed computation (us)", SPEED, 0.15, 0),
+	SETUP("host.cpus", "CPUs", QUEUE),
+	SETUP("host.cores", "cores", QUEUE),
+	SETUP("host.smt", "SMT", CPU " " QUEUE),
+	SETUP("server.numa_policy", "server's NUMA policy", "server.cpu"),
+	SETUP("server.memory_nodes", "server's memory nodes", "server.cpu"),
+	SETUP("server.cpu_nodes", "server's NUMA nodes", "server.cpu"),
+	SETUP("client.numa_policy", "pgbench's NUMA policy", "client.cpu"),
+	SETUP("client.cpu_nodes", "pgbench's NUMA nodes", CPU),
+	SETUP("host.numa_nodes", "NUMA nodes", CPU),
+	SETUP("host.numa_balancing", "NUMA balancing", FAULTS),
+	SETUP("server.nice", "server's nice value", QUEUE),
+	SETUP("client.nice", "pgbench's nice value", QUEUE),
+	SETUP("host.autogroup", "scheduler autogroups", QUEUE),
+	SETUP("host.hypervisor", "hypervisor",
+	      IDLE " " KERNEL " server.cpu.steal client.cpu.steal " FAULTS),
+	SETUP("host.clocksource", "clocksource", KERNEL),
+	SETUP("host.kernel_options", "kernel options", KERNEL " " IDLE),
+	SETUP("host.kernel", "kernel", KERNEL " " IDLE " " QUEUE),
+	SETUP("host.mitigation.*", NULL, KERNEL),
+	MEASURED("server.uptime_s", "server uptime (s)",
+		 "server.wait.io.datafileread server.wait.io.walinitwrite "
+		 "server.wait.io.walinitsync",
+		 0.9, 60),
+	MEASURED("host.load", "load before the run", "", 0.5, 1),
+	CHOICE("setting.*", NULL, "server connect"),
+	CHOICE("ab.prepare", "preparation", ANY),
+
+	MEASURED("cpu.calibrated_mhz", "calibrated clock (MHz)", "", 0.1, 0),
+	MEASURED("clock.*", NULL, "", 0.03, 0),
+	IGNORED("server.throttled_*"),
+	IGNORED("client.throttled_*"),
+	IGNORED("stats.*"),
+	IGNORED("attach.*"),
+	IGNORED("trace.*"),
+	SETUP("*", NULL, ""),
+};
+
+static bool matches(const char *pattern, const char *key)
+{
+	size_t length = strlen(pattern);
+
+	return pattern[length - 1] == '*' ? strncmp(pattern, key, length - 1) == 0
+					  : strcmp(pattern, key) == 0;
+}
+
+const struct fact_meaning *fact_meaning_of(const char *key)
+{
+	const struct fact_meaning *meaning = meanings;
+
+	while (!matches(meaning->pattern, key))
+		meaning++;
+	return meaning;
+}

@@ -1,0 +1,202 @@
+/* The answer: which family of causes made the gap, and which differences could lie behind it. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/causes.h"
+#include "analysis/compare/comparison.h"
+#include "base/text.h"
+
+#define MOST_SUSPECTS 3
+
+/* Rows that one change moves together. The first match counts; any other row stands alone. */
+static const struct family {
+	const char *prefixes[3];
+	const char *label;
+} families[] = {
+	{{"server.sched.idle_exit", "client.sched.idle_exit"}, "waking idle cores"},
+	{{"server.cpu.clock", "client.cpu.clock"}, "the speed of the processor"},
+	{{"server.cpu.low_clock", "client.cpu.low_clock"}, "running at a low clock"},
+	{{"server.cpu.steal", "client.cpu.steal"}, "time taken by the hypervisor"},
+	{{"server.cpu.page_fault"}, "page faults in the backend"},
+	{{"server.cpu"}, "the backend's CPU time"},
+	{{"client.cpu", "client.queue"}, "pgbench's own work, and replies queued behind it"},
+	{{"server.sched.runqueue.other", "client.sched.runqueue.other"},
+	 "waiting for a core behind other processes"},
+	{{"server.sched.runqueue", "client.sched.runqueue"}, "waiting for a core"},
+	{{"server.wait.lock"}, "waiting for locks"},
+	{{"connect"}, "setting up connections"},
+};
+
+static char *family_label(const char *id)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+		for (const char *const *prefix = families[i].prefixes; *prefix; prefix++) {
+			if (id_is_under(id, *prefix))
+				return g_strdup(families[i].label);
+		}
+	}
+	return cause_label(id);
+}
+
+static void add_to(json_t *family, const char *key, double amount)
+{
+	set_number(family, key, get_number_or(family, key, 0) + amount);
+}
+
+static bool may_be_noise(const json_t *row)
+{
+	const json_t *interval = json_object_get(row, "interval_us");
+
+	return json_is_array(interval) && json_number_value(json_array_get(interval, 0)) <= 0 &&
+	       json_number_value(json_array_get(interval, 1)) >= 0;
+}
+
+/* A family takes its id from its largest row, which comes first. */
+static void join_family(json_t *family, const json_t *row)
+{
+	if (!get_string(family, "id")) {
+		set_string(family, "id", get_string(row, "id"));
+		set_bool(family, "may_be_noise", may_be_noise(row));
+	}
+	add_to(family, "effect", effect_of_row(row));
+	add_to(family, "us_per_tx_a", get_number(row, "us_per_tx_a"));
+	add_to(family, "us_per_tx_b", get_number(row, "us_per_tx_b"));
+}
+
+/* An object of label -> the sums of its rows. */
+static json_t *sum_families(const json_t *rows)
+{
+	json_t *sums = json_object(), *row;
+	size_t index;
+
+	json_array_foreach(rows, index, row) {
+		g_autofree char *label = family_label(get_string(row, "id"));
+
+		if (row_is_a_cause(row)) {
+			set_string(child_object(sums, label), "label", label);
+			join_family(child_object(sums, label), row);
+		}
+	}
+	return sums;
+}
+
+static double total_effect(json_t *sums)
+{
+	const char *label;
+	json_t *family;
+	double total = 0;
+
+	json_object_foreach(sums, label, family)
+		total += get_number_or(family, "effect", 0);
+	return total;
+}
+
+/* The family with the highest positive score; borrowed, or NULL. */
+static json_t *best_family(json_t *sums, double (*score)(const json_t *family, const void *data),
+			   const void *data)
+{
+	json_t *best = NULL, *family;
+	const char *label;
+
+	json_object_foreach(sums, label, family) {
+		if (score(family, data) > (best ? score(best, data) : 0))
+			best = family;
+	}
+	return best;
+}
+
+static double share_of_gap(const json_t *family, const void *gap)
+{
+	return get_number(family, "effect") / *(const double *)gap;
+}
+
+/* A new reference to the family that does most to make the gap, or NULL. */
+static json_t *leading_family(const json_t *rows)
+{
+	json_t *sums = sum_families(rows);
+	double gap = total_effect(sums);
+	json_t *lead = gap == 0 ? NULL : json_incref(best_family(sums, share_of_gap, &gap));
+
+	if (lead)
+		set_number(lead, "share", share_of_gap(lead, &gap));
+	json_decref(sums);
+	return lead;
+}
+
+static void name_suspects(json_t *lead, const json_t *differences)
+{
+	json_t *suspects = child_array(lead, "suspects"), *difference;
+	size_t index;
+
+	json_array_foreach(differences, index, difference) {
+		if (json_array_size(suspects) < MOST_SUSPECTS &&
+		    difference_bears_on(difference, get_string(lead, "id")))
+			json_array_append(suspects, json_object_get(difference, "key"));
+	}
+}
+
+/* The table or process that the side with more of this root names for it. */
+static void name_culprit(const struct comparison *comparison, json_t *lead)
+{
+	int s = get_number(lead, "us_per_tx_b") > get_number(lead, "us_per_tx_a") ? SIDE_B : SIDE_A;
+	const struct trial *trial = comparison->sides[s].traced->pdata[0];
+	const json_t *root =
+		find_by_id(json_object_get(trial->report, "roots"), get_string(lead, "id"));
+
+	set_string(lead, "larger_in", SIDE_NAME(s));
+	set_string(lead, "relation", get_string(root, "relation"));
+	set_string(lead, "process", get_string(root, "process"));
+}
+
+/* The share of the cycle on both sides, if it is the bulk of it and about the same on both. */
+static double shared_bulk(const json_t *family, const void *data)
+{
+	const struct side *sides = data;
+	double a = get_number(family, "us_per_tx_a"), b = get_number(family, "us_per_tx_b");
+	double share = fmin(a * sides[SIDE_A].tps / sides[SIDE_A].clients,
+			    b * sides[SIDE_B].tps / sides[SIDE_B].clients) /
+		       1e6;
+
+	return share >= 0.6 && fabs(a - b) < 0.2 * fmax(a, b) ? share : 0;
+}
+
+static double clear_change(const json_t *family, const void *bulk)
+{
+	return family == bulk || get_bool(family, "may_be_noise")
+		       ? 0
+		       : fabs(get_number(family, "effect"));
+}
+
+/* Two builds look alike when both wait for the same thing, however much their own work differs. */
+static void find_common_bottleneck(struct comparison *comparison, const json_t *rows)
+{
+	json_t *sums = sum_families(rows);
+	json_t *bulk = best_family(sums, shared_bulk, comparison->sides);
+
+	if (bulk && !id_is_under(get_string(bulk, "id"), "server.cpu")) {
+		set_number(bulk, "share", shared_bulk(bulk, comparison->sides));
+		json_object_set(bulk, "dwarfs",
+				best_family(sums, clear_change, bulk) ?: json_null());
+		json_object_set(comparison->document, "common_bottleneck", bulk);
+	}
+	json_decref(sums);
+}
+
+void compare_lead(struct comparison *comparison)
+{
+	json_t *document = comparison->document, *causes = json_object_get(document, "causes");
+	json_t *roots = json_object_get(document, "roots");
+	json_t *rows = json_array_size(roots) ? roots : causes;
+	json_t *lead = leading_family(rows), *symptom = leading_family(causes);
+
+	json_object_set_new(document, "lead", lead ? lead : json_null());
+	if (lead) {
+		name_suspects(lead, json_object_get(document, "differences"));
+		name_culprit(comparison, lead);
+		if (symptom &&
+		    g_strcmp0(get_string(symptom, "label"), get_string(lead, "label")) != 0)
+			json_object_set(lead, "shows_as", symptom);
+	}
+	json_decref(symptom);
+	find_common_bottleneck(comparison, rows);
+}

@@ -1,0 +1,121 @@
+/* Whether the gap is real, and what about the runs should make a reader doubt it. */
+#include <math.h>
+
+#include "analysis/compare/comparison.h"
+
+static double *judged_values(const struct comparison *comparison, const GPtrArray *trials)
+{
+	return comparison->by_latency ? TRIAL_VALUES(trials, latency_us)
+				      : TRIAL_VALUES(trials, tps);
+}
+
+static struct estimate change_between(const struct comparison *comparison, const GPtrArray *from,
+				      const GPtrArray *to, enum pairing pairing)
+{
+	g_autofree double *before = judged_values(comparison, from);
+	g_autofree double *after = judged_values(comparison, to);
+
+	return estimate_change((struct sample){before, from->len}, (struct sample){after, to->len},
+			       pairing);
+}
+
+static bool is_timed_untraced(const struct side *side)
+{
+	return !((const struct trial *)side->timed->pdata[0])->traced;
+}
+
+static void describe_tracing_cost(const struct comparison *comparison, const struct side *side,
+				  json_t *entry)
+{
+	json_t *cost = child_object(entry, "tracing_cost");
+
+	if (is_timed_untraced(side)) {
+		struct estimate change =
+			change_between(comparison, side->timed, side->traced, comparison->pairing);
+		double scale = comparison->by_latency ? 100 : -100;
+
+		set_number(cost, "percent", change.value * scale);
+		set_interval(cost, "interval_percent", change, scale);
+		set_string(cost, "method", "measured");
+	} else {
+		const struct trial *last = side->traced->pdata[side->traced->len - 1];
+
+		set_number(cost, "percent",
+			   get_number(run_last_record(last->run, "tracing_cost"), "percent"));
+		json_object_set_new(cost, "interval_percent", json_null());
+		set_string(cost, "method", "estimated");
+	}
+}
+
+static void check_steadiness(struct comparison *comparison, int s, json_t *entry)
+{
+	const GPtrArray *timed = comparison->sides[s].timed;
+	g_autofree double *values = judged_values(comparison, timed);
+	g_autofree bool *outlying = g_new(bool, timed->len);
+	struct sample sample = {values, timed->len};
+	double drift = find_drift(sample);
+
+	find_outliers(sample, outlying);
+	for (guint i = 0; i < timed->len; i++)
+		((struct trial *)timed->pdata[i])->outlier = outlying[i];
+	set_number(entry, "spread_percent", 100 * sample_deviation(sample) / sample_mean(sample));
+	set_number(entry, "drift_percent", 100 * drift);
+	if (drift != 0)
+		add_warning(
+			comparison, "drift",
+			"%s's %s drifted by %+.0f%% from first run to last. %s", SIDE_NAME(s),
+			comparison->by_latency ? "latency" : "TPS", 100 * drift,
+			comparison->pairing == PAIRED
+				? "Interleaving cancels drift only if both sides share it."
+				: "Its runs are not independent, so the interval is too narrow.");
+}
+
+static void describe_side(struct comparison *comparison, int s)
+{
+	const struct side *side = &comparison->sides[s];
+	const struct trial *first = side->timed->pdata[0];
+	json_t *entry = child_object(child_object(comparison->document, "sides"), SIDE_KEY(s));
+
+	set_string(entry, "file", first->file);
+	json_object_set(entry, "command",
+			json_object_get(json_object_get(first->report, "run"), "command"));
+	set_number(entry, "clients", side->clients);
+	set_number(entry, "cycle_us", 1e6 * side->clients / side->tps);
+	set_number(entry, "latency_us", TRIAL_MEAN(side->timed, latency_us));
+	set_number(entry, "lag_us", TRIAL_MEAN(side->timed, lag_us));
+	set_bool(entry, "timed_untraced", is_timed_untraced(side));
+	set_integer(entry, "traced_runs", side->traced->len);
+	if (side->traced->len > 0)
+		describe_tracing_cost(comparison, side, entry);
+	check_steadiness(comparison, s, entry);
+	if (first->client_count > 0 && !run_is_complete(first->run))
+		add_warning(comparison, "incomplete", "%s was cut short. Its transactions: %s.",
+			    SIDE_NAME(s), get_string_or(first->report, "denominator", "unknown"));
+}
+
+void compare_verdict(struct comparison *comparison)
+{
+	const struct side *a = &comparison->sides[SIDE_A], *b = &comparison->sides[SIDE_B];
+	struct estimate change =
+		change_between(comparison, a->timed, b->timed, comparison->pairing);
+	json_t *document = comparison->document;
+
+	set_number(document, "tps_a", a->tps);
+	set_number(document, "tps_b", b->tps);
+	set_integer(document, "runs_a", a->timed->len);
+	set_integer(document, "runs_b", b->timed->len);
+	set_string(document, "metric", comparison->by_latency ? "latency" : "tps");
+	set_string(document, "verdict", verdict_name(verdict_of(change, comparison->margin)));
+	set_number(document, "change_percent", 100 * change.value);
+	set_interval(document, "interval_percent", change, 100);
+	set_number(document, "margin_percent", 100 * comparison->margin);
+	set_number(document, "more_runs_to_decide",
+		   runs_to_decide(change, MIN(a->timed->len, b->timed->len), comparison->margin));
+	set_bool(document, "paired", comparison->pairing == PAIRED);
+	child_array(document, "warnings");
+	for_each_side(s) describe_side(comparison, s);
+	if (is_timed_untraced(a) != is_timed_untraced(b))
+		add_warning(comparison, "traced_against_untraced",
+			    "Only %s was traced, so the gap includes the cost of tracing.",
+			    SIDE_NAME(is_timed_untraced(a) ? SIDE_B : SIDE_A));
+}

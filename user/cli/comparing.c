@@ -1,0 +1,30 @@
+#include "cli/comparing.h"
+
+#include "base/log.h"
+#include "cli/command.h"
+
+void comparing_clear(comparing_options *options)
+{
+	g_free(options->format_name);
+}
+
+bool comparing_check(comparing_options *options)
+{
+	if (!(options->margin_percent >= 0 && options->margin_percent < 100)) {
+		log_error("--margin must be a percentage from 0 to under 100");
+		return false;
+	}
+	return options_format(options->format_name,
+			      FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) |
+				      FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML),
+			      &options->format);
+}
+
+int comparing_print(const comparing_options *options, const GPtrArray *a, const GPtrArray *b)
+{
+	json_auto_t *document = compare_recordings(a, b, options->margin_percent);
+
+	if (!document || render_document(stdout, options->format, document) != 0)
+		return EXIT_PGTRACE_FAILED;
+	return 0;
+}

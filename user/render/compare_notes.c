@@ -1,0 +1,124 @@
+/* The small print of a comparison: its runs, their findings, and what was not observed. */
+#include <math.h>
+
+#include "render/compare_rows.h"
+#include "render/sections.h"
+
+#define MOST_RUNS_LISTED 24
+
+static const struct side {
+	const char *key, *name;
+} sides[] = {{"a", "A"}, {"b", "B"}};
+
+static const json_t *side_of(const json_t *comparison, const struct side *side)
+{
+	return json_object_get(json_object_get(comparison, "sides"), side->key);
+}
+
+void print_compared_findings(struct page *page, const json_t *comparison)
+{
+	const json_t *finding;
+	size_t index;
+
+	json_array_foreach(json_object_get(comparison, "findings"), index, finding) {
+		if (index == 0)
+			page_heading(page, "Findings");
+		page_bullet(page, "%s: %s", get_string(finding, "sides"),
+			    get_string(finding, "message"));
+	}
+}
+
+static void print_values(struct page *page, const json_t *comparison, const struct side *side)
+{
+	const json_t *summary = side_of(comparison, side), *run;
+	bool in_tps = compares_tps(comparison);
+	g_autofree char *label = g_strdup_printf("%s, %s", side->name, in_tps ? "TPS" : "us");
+	g_autoptr(GString) values = g_string_new(NULL);
+	size_t index, count = 0;
+
+	json_array_foreach(json_object_get(comparison, "runs"), index, run) {
+		if (g_strcmp0(get_string(run, "side"), side->name) == 0 && get_bool(run, "timed") &&
+		    ++count <= MOST_RUNS_LISTED)
+			g_string_append_printf(
+				values, "%s ",
+				figure(get_number(run, in_tps ? "tps" : "latency_us")).text);
+	}
+	if (count > 1)
+		page_field(page, label, "%s%s(deviation %s)", values->str,
+			   count > MOST_RUNS_LISTED ? "... " : "",
+			   figure_percent(get_number(summary, "spread_percent") / 100).text);
+}
+
+void print_compared_runs(struct page *page, const json_t *comparison)
+{
+	const json_t *run;
+	size_t index;
+
+	if (get_number(comparison, "runs_a") + get_number(comparison, "runs_b") > 2)
+		page_heading(page, "Runs");
+	for (size_t s = 0; s < G_N_ELEMENTS(sides); s++)
+		print_values(page, comparison, &sides[s]);
+	json_array_foreach(json_object_get(comparison, "runs"), index, run) {
+		bool in_round = json_is_integer(json_object_get(run, "round"));
+		g_autofree char *name = g_strdup_printf(
+			"%s, %s %.0f", get_string(run, "side"), in_round ? "round" : "run",
+			get_number(run, in_round ? "round" : "number"));
+
+		if (get_string(run, "excluded"))
+			page_field(page, "Left out", "%s (%s TPS): %s", name,
+				   figure(get_number(run, "tps")).text,
+				   get_string(run, "excluded"));
+		else if (get_bool(run, "outlier"))
+			page_field(page, "Outlier", "%s (%s TPS); it is counted like the rest",
+				   name, figure(get_number(run, "tps")).text);
+	}
+}
+
+static void append_cost(GString *text, const json_t *cost, const char *side)
+{
+	const json_t *interval = json_object_get(cost, "interval_percent");
+	double percent = get_number(cost, "percent");
+
+	g_string_append_printf(text, "%s%s", text->len ? ", " : "",
+			       isfinite(percent) ? figure_percent(percent / 100).text : "unknown");
+	if (json_is_array(interval))
+		g_string_append_printf(
+			text, " (%s to %s)",
+			figure_percent(json_number_value(json_array_get(interval, 0)) / 100).text,
+			figure_percent(json_number_value(json_array_get(interval, 1)) / 100).text);
+	g_string_append_printf(text, " in %s", side);
+}
+
+static void print_tracing_costs(struct page *page, const json_t *comparison)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	bool untraced = true;
+
+	for (size_t s = 0; s < G_N_ELEMENTS(sides); s++) {
+		const json_t *side = side_of(comparison, &sides[s]);
+
+		untraced &= get_bool(side, "timed_untraced");
+		if (json_object_get(side, "tracing_cost"))
+			append_cost(text, json_object_get(side, "tracing_cost"), sides[s].name);
+	}
+	if (text->len > 0)
+		page_field(page, "Tracing cost", "%s; %s", text->str,
+			   untraced ? "the verdict is from untraced runs"
+				    : "estimated, and included in the figures");
+}
+
+void print_comparison_notes(struct page *page, const json_t *comparison)
+{
+	const json_t *entry;
+	size_t index;
+
+	page_heading(page, "Notes");
+	for (size_t s = 0; s < G_N_ELEMENTS(sides); s++)
+		print_command(page, sides[s].name,
+			      json_object_get(side_of(comparison, &sides[s]), "command"));
+	print_tracing_costs(page, comparison);
+	json_array_foreach(json_object_get(comparison, "not_observed"), index, entry)
+		page_field(page, index ? "" : "Not observed", "%s in %s (%s)",
+			   get_string(entry, "source"), get_string(entry, "sides"),
+			   get_string(entry, "reason"));
+}

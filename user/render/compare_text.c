@@ -1,0 +1,174 @@
+/* The core of a comparison as text: the answer, the effects and the differences. */
+#include <math.h>
+#include <string.h>
+
+#include "render/compare_rows.h"
+#include "render/sections.h"
+
+#define MOST_DIFFERENCES 12
+#define MOST_NAMES_FOLDED 6
+
+static void print_interval_cell(struct page *page, const json_t *interval, const char *unit)
+{
+	if (json_is_array(interval))
+		page_cell(page, "%s%s..%s%s",
+			  figure_signed(json_number_value(json_array_get(interval, 0))).text, unit,
+			  figure_signed(json_number_value(json_array_get(interval, 1))).text, unit);
+	else
+		page_cell(page, "%s", "");
+}
+
+static void print_effect_rows(struct page *page, const json_t *comparison, const char *key,
+			      const char *title)
+{
+	json_auto_t *rows = fold_small_effects(comparison, key);
+	bool in_tps = compares_tps(comparison);
+	const char *interval_key = in_tps ? "interval_tps" : "interval_us";
+	const char *effect_title = in_tps ? ">TPS effect" : ">change";
+	bool has_intervals = false;
+	double largest = 0;
+	json_t *row;
+	size_t index;
+
+	json_array_foreach(rows, index, row) {
+		has_intervals |= json_is_array(json_object_get(row, interval_key));
+		largest = fmax(largest, fabs(row_effect(row)));
+	}
+	page_table(page, title, ">A us/tx", ">B us/tx", effect_title,
+		   has_intervals ? ">95% interval" : "", NULL);
+	json_array_foreach(rows, index, row) {
+		bool estimated = g_strcmp0(get_string(row, "method"), "estimated") == 0;
+
+		page_cell(page, "%s", get_string(row, "label"));
+		page_cell(page, "%s", figure(get_number(row, "us_per_tx_a")).text);
+		page_cell(page, "%s", figure(get_number(row, "us_per_tx_b")).text);
+		page_cell(page, "%s%s", estimated ? "~" : "", figure_signed(row_effect(row)).text);
+		if (has_intervals)
+			print_interval_cell(page, json_object_get(row, interval_key), "");
+		else
+			page_cell_bar(page, fabs(row_effect(row)) / largest);
+	}
+	page_table_end(page);
+}
+
+static void print_one_sided(struct page *page, const json_t *comparison)
+{
+	const json_t *entry;
+	size_t index;
+
+	json_array_foreach(json_object_get(comparison, "one_sided"), index, entry)
+		page_bullet(page,
+			    "Not observed in %s: %s. The other side has %s per transaction there, "
+			    "so both are compared as %s.",
+			    get_string(entry, "not_observed_in"), get_string(entry, "what"),
+			    figure_duration(get_number(entry, "us_per_tx")).text,
+			    get_string(entry, "merged_into"));
+}
+
+void print_effects(struct page *page, const json_t *comparison)
+{
+	const json_t *causes = json_object_get(comparison, "causes");
+
+	if (json_array_size(causes) == 0)
+		return;
+	if (roots_tell_more(comparison)) {
+		print_effect_rows(page, comparison, "roots", "root (what was waited for)");
+		print_effect_rows(page, comparison, "causes", "cause (where the time went)");
+	} else {
+		print_effect_rows(page, comparison, "causes", "cause");
+	}
+	page_paragraph(
+		page, "%s ~ marks an estimate.%s",
+		compares_tps(comparison) ? "The effects add up to the gap."
+					 : "Pauses that --rate leaves are not shown.",
+		find_by_id(causes, "tracing")
+			? " The causes come from traced runs and the gap from untraced ones; "
+			  "tracing cost and noise part them."
+			: "");
+	print_one_sided(page, comparison);
+}
+
+static const char *shown_value(const json_t *difference, const char *side)
+{
+	const char *value = get_string(difference, side);
+
+	return *value ? value : "none";
+}
+
+static void print_difference(struct page *page, const json_t *difference)
+{
+	page_cell(page, "%s", get_string(difference, "label"));
+	page_cell(page, "%s", shown_value(difference, "a"));
+	page_cell(page, "%s", shown_value(difference, "b"));
+	page_cell(page, "%s", get_string_or(difference, "bears_on_label", "-"));
+}
+
+void print_differences(struct page *page, const json_t *comparison)
+{
+	g_autoptr(GString) folded = g_string_new(NULL);
+	size_t index, shown = 0, others = 0, unknown = 0;
+	const json_t *difference;
+
+	json_array_foreach(json_object_get(comparison, "differences"), index, difference) {
+		if (get_bool(difference, "relevant") && shown < MOST_DIFFERENCES) {
+			if (shown++ == 0) {
+				page_heading(page, "Differences between the set-ups");
+				page_table(page, "what", "A", "B", "bears on", NULL);
+			}
+			print_difference(page, difference);
+		} else if (!get_string(difference, "a") || !get_string(difference, "b")) {
+			unknown++;
+		} else if (++others <= MOST_NAMES_FOLDED) {
+			g_string_append_printf(folded, "%s%s", others > 1 ? ", " : "",
+					       get_string(difference, "label"));
+		}
+	}
+	page_table_end(page);
+	if (others > MOST_NAMES_FOLDED)
+		g_string_append_printf(folded, " and %zu more", others - MOST_NAMES_FOLDED);
+	if (others > 0)
+		page_field(page, "Less likely to matter", "%s", folded->str);
+	if (unknown > 0)
+		page_field(page, "Known of one side only", "%zu %s (see --format json)", unknown,
+			   unknown > 1 ? "facts" : "fact");
+}
+
+static void print_growth(struct page *page, const json_t *growth, const char *side)
+{
+	if (json_is_object(growth))
+		page_field(page, side, "%s, from %s to %s per transaction",
+			   get_string(growth, "label"),
+			   figure_duration(get_number(growth, "from_us_per_tx")).text,
+			   figure_duration(get_number(growth, "to_us_per_tx")).text);
+}
+
+void print_sweep(struct page *page, const json_t *comparison)
+{
+	const json_t *sweep = json_object_get(comparison, "sweep"), *point;
+	size_t index;
+
+	if (!sweep)
+		return;
+	page_table(page, ">clients", ">A TPS", ">B TPS", ">95% interval", "verdict",
+		   "largest cause", NULL);
+	json_array_foreach(json_object_get(sweep, "points"), index, point) {
+		const json_t *lead = json_object_get(point, "lead");
+
+		page_cell(page, "%.0f", get_number(point, "clients"));
+		page_cell(page, "%s", figure(get_number(point, "tps_a")).text);
+		page_cell(page, "%s", figure(get_number(point, "tps_b")).text);
+		print_interval_cell(page, json_object_get(point, "interval_percent"), "%");
+		page_cell(page, "%s%s", get_string(point, "verdict"),
+			  compares_tps(point) ? "" : " in latency");
+		page_cell(page, "%s",
+			  get_bool(lead, "may_be_noise") ? "-" : get_string_or(lead, "label", "-"));
+	}
+	page_table_end(page);
+	print_growth(page, json_object_get(json_object_get(sweep, "growing"), "a"),
+		     "Grows most in A");
+	print_growth(page, json_object_get(json_object_get(sweep, "growing"), "b"),
+		     "Grows most in B");
+	page_heading(
+		page, "At %.0f clients",
+		get_number(json_array_get(json_object_get(sweep, "points"), index - 1), "clients"));
+}
