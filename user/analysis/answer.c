@@ -5,51 +5,6 @@
 #include "analysis/roots.h"
 #include "analysis/sections.h"
 #include "base/figure.h"
-#include "base/text.h"
-
-/* Rows of one family are named together, or a cause split over rows would lose to a lesser one. */
-static const struct theme {
-	const char *words;
-	const char *prefixes[4];
-} themes[] = {
-	{"running the backend", {"server.cpu.user", "server.cpu.kernel", "=server.cpu"}},
-	{"running pgbench", {"client.cpu.user", "client.cpu.kernel", "=client.cpu"}},
-	{"in page faults", {"server.cpu.page_fault", "client.cpu.page_fault"}},
-	{"running at a low CPU clock", {"server.cpu.low_clock", "client.cpu.low_clock"}},
-	{"stolen by the hypervisor", {"server.cpu.steal", "client.cpu.steal"}},
-	{"waking idle cores", {"server.sched.idle_exit", "client.sched.idle_exit"}},
-	{"out of CPU quota", {"server.sched.throttled", "client.sched.throttled"}},
-	{"queued for a core behind other programs",
-	 {"server.sched.runqueue.other", "client.sched.runqueue.other"}},
-	{"queued for a core", {"server.sched.runqueue", "client.sched.runqueue"}},
-	{"writing and flushing WAL",
-	 {"server.wait.io.walsync", "server.wait.io.walwrite", "server.wait.lwlock.walwrite"}},
-	{"waiting for I/O", {"server.wait.io"}},
-	{"waiting for locks", {"server.wait.lock"}},
-	{"waiting for LWLocks", {"server.wait.lwlock"}},
-	{"in pg_sleep()", {"server.wait.timeout.pgsleep"}},
-	{"waiting for a busy pgbench thread", {"client.queue"}},
-	{"pausing on purpose", {"client.think"}},
-	{"with the client already finished", {"client.finished"}},
-	{"in transit or out of sight", {"transport"}},
-	{"connecting", {"connect"}},
-};
-
-/* The first theme that matches; "=" marks an id that must match whole. g_free() it. */
-static char *theme_of(const char *id)
-{
-	g_autofree char *label = NULL;
-
-	for (const struct theme *theme = themes; theme < themes + G_N_ELEMENTS(themes); theme++) {
-		for (const char *const *prefix = theme->prefixes; *prefix; prefix++) {
-			if (**prefix == '=' ? strcmp(id, *prefix + 1) == 0
-					    : id_is_under(id, *prefix))
-				return g_strdup(theme->words);
-		}
-	}
-	label = cause_label(id);
-	return g_strdup_printf("in \"%s\"", label);
-}
 
 /* [{id: words, share}], largest first. */
 static json_t *rank_themes(const struct ledger *ledger)
@@ -59,7 +14,7 @@ static json_t *rank_themes(const struct ledger *ledger)
 
 	for (size_t index = 0; index < ledger->rows->len; index++) {
 		const struct ledger_row *row = ledger_row(ledger, index);
-		g_autofree char *words = theme_of(row->id);
+		g_autofree char *words = cause_theme(row->id);
 		json_t *theme;
 
 		if (strcmp(row->id, "unaccounted") == 0)

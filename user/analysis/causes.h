@@ -16,3 +16,6 @@ enum cause_kind cause_kind(const char *id);
 
 /* The coarse group that per-transaction and per-backend records use, or the id itself. */
 const char *cause_group(const char *id);
+
+/* Words that follow "time spent", shared by related rows: "waking idle cores". g_free() it. */
+char *cause_theme(const char *id);

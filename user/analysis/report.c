@@ -21,6 +21,10 @@ static void (*const sections[])(struct analysis *analysis) = {
 	analyse_faults,
 	analyse_caveats,
 	analyse_answer,
+	analyse_timeline,
+	analyse_tail,
+	analyse_connections,
+	analyse_backends,
 };
 /* clang-format on */
 

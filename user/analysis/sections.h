@@ -12,3 +12,7 @@ void analyse_placement(struct analysis *analysis);
 void analyse_faults(struct analysis *analysis);
 void analyse_answer(struct analysis *analysis);
 void analyse_caveats(struct analysis *analysis);
+void analyse_timeline(struct analysis *analysis);
+void analyse_tail(struct analysis *analysis);
+void analyse_connections(struct analysis *analysis);
+void analyse_backends(struct analysis *analysis);

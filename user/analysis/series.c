@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/causes.h"
+#include "analysis/connections.h"
 #include "analysis/report.h"
 
 #define MAX_CAUSES_PER_RUN 30
@@ -139,6 +140,8 @@ void series_describe(json_t *report, const struct recording *recording, size_t s
 		incomplete += !get_bool(json_array_get(runs, index), "complete");
 	}
 	add_groups(child_array(series, "groups"), runs);
+	if (range_is_whole(range))
+		connections_describe_growth(series, recording);
 	if (incomplete > 0) {
 		set_bool(report, "complete", false);
 		report_warn(report, "incomplete_runs",

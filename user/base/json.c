@@ -65,6 +65,12 @@ void set_integer(json_t *object, const char *key, int64_t value)
 	json_object_set_new(object, key, json_integer(value));
 }
 
+void set_whole_number(json_t *object, const char *key, double value)
+{
+	json_object_set_new(object, key,
+			    fabs(value) < 0x1p62 ? json_integer(llround(value)) : json_null());
+}
+
 void set_string(json_t *object, const char *key, const char *value)
 {
 	json_object_set_new(object, key, new_string(value));
@@ -106,7 +112,7 @@ json_t *append_object(json_t *array)
 	return json_array_get(array, json_array_size(array) - 1);
 }
 
-static int compare_by_number(const void *left, const void *right, void *key)
+static int larger_first(const void *left, const void *right, void *key)
 {
 	double a = get_number_or(*(json_t *const *)left, key, -INFINITY);
 	double b = get_number_or(*(json_t *const *)right, key, -INFINITY);
@@ -114,7 +120,15 @@ static int compare_by_number(const void *left, const void *right, void *key)
 	return (a < b) - (a > b);
 }
 
-void sort_by_number(json_t *array, const char *key)
+static int smaller_first(const void *left, const void *right, void *key)
+{
+	double a = get_number_or(*(json_t *const *)left, key, INFINITY);
+	double b = get_number_or(*(json_t *const *)right, key, INFINITY);
+
+	return (a > b) - (a < b);
+}
+
+static void sort_array(json_t *array, GCompareDataFunc compare, const char *key)
 {
 	g_autoptr(GPtrArray) elements = g_ptr_array_new();
 	json_t *element;
@@ -122,9 +136,19 @@ void sort_by_number(json_t *array, const char *key)
 
 	json_array_foreach(array, index, element)
 		g_ptr_array_add(elements, json_incref(element));
-	g_ptr_array_sort_with_data(elements, compare_by_number, (char *)key);
+	g_ptr_array_sort_with_data(elements, compare, (char *)key);
 	for (index = 0; index < elements->len; index++)
 		json_array_set_new(array, index, g_ptr_array_index(elements, index));
+}
+
+void sort_by_number(json_t *array, const char *key)
+{
+	sort_array(array, larger_first, key);
+}
+
+void sort_by_number_ascending(json_t *array, const char *key)
+{
+	sort_array(array, smaller_first, key);
 }
 
 void truncate_array(json_t *array, size_t length)

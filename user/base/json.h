@@ -23,6 +23,7 @@ json_t *new_string(const char *value);
 
 void set_number(json_t *object, const char *key, double value);
 void set_integer(json_t *object, const char *key, int64_t value);
+void set_whole_number(json_t *object, const char *key, double value); /* rounded, or null */
 void set_string(json_t *object, const char *key, const char *value);
 void set_format(json_t *object, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void set_bool(json_t *object, const char *key, bool value);
@@ -36,6 +37,7 @@ json_t *append_object(json_t *array);
 
 /* Sorts objects by a number, largest first and unknown last. Equal ones keep their order. */
 void sort_by_number(json_t *array, const char *key);
+void sort_by_number_ascending(json_t *array, const char *key);
 
 /* Over the objects in `array` that have this number. */
 double sum_of_numbers(const json_t *array, const char *key);

@@ -12,10 +12,15 @@ static const struct section {
 } sections[] = {
 	/* clang-format off */
 	{"report", print_series},
+	{"report", print_connection_growth},
+	{"report", print_shown_run},
 	{"report", print_answer},
 	{"report", print_roots},
 	{"report", print_causes},
 	{"report", print_machine},
+	{"report", print_timeline},
+	{"report", print_tail},
+	{"report", print_connections},
 	{"report", print_run_notes},
 	{"report", print_not_observed},
 	{"compare", print_answer},

@@ -4,10 +4,15 @@
 
 /* Each prints nothing when the document lacks its keys. */
 void print_series(struct page *page, const json_t *report);
+void print_shown_run(struct page *page, const json_t *report);
 void print_answer(struct page *page, const json_t *report);
 void print_roots(struct page *page, const json_t *report);
 void print_causes(struct page *page, const json_t *report);
 void print_machine(struct page *page, const json_t *report);
+void print_timeline(struct page *page, const json_t *report);
+void print_tail(struct page *page, const json_t *report);
+void print_connections(struct page *page, const json_t *report);
+void print_connection_growth(struct page *page, const json_t *report);
 void print_run_notes(struct page *page, const json_t *report);
 void print_not_observed(struct page *page, const json_t *document);
 

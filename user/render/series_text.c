@@ -95,6 +95,14 @@ void print_series(struct page *page, const json_t *report)
 		print_groups(page, groups);
 	if (json_array_size(runs) <= MAX_LISTED_RUNS)
 		print_runs(page, runs);
-	page_paragraph(page, "Run %s follows in full; \"pgtrace report --run N\" shows another.",
-		       figure_count(get_number(series, "shown_run")).text);
+}
+
+void print_shown_run(struct page *page, const json_t *report)
+{
+	double shown = get_number(json_object_get(report, "series"), "shown_run");
+
+	if (isfinite(shown))
+		page_paragraph(page,
+			       "Run %s follows in full; \"pgtrace report --run N\" shows another.",
+			       figure_count(shown).text);
 }

@@ -1,0 +1,117 @@
+/*
+ * When a whole machine slows down, every row grows, the largest by the most, and none is to blame.
+ * So a cause is judged by its share of the time. If it alone took a fraction d off TPS, its share
+ * would rise from s by (1 - s) d; it is blamed when its share rises by at least half of that.
+ */
+#include "analysis/blame.h"
+
+#include "analysis/causes.h"
+#include "base/text.h"
+
+#define LEAST_EXPLAINED 0.5
+#define LEAST_SHARE 0.05
+#define STANDING_QUEUE_SHARE 0.2
+#define LEAST_TRANSACTIONS 10
+
+/* Time that mirrors whatever holds up the other clients. */
+static bool waits_for_other_clients(const char *id)
+{
+	return cause_kind(id) == CAUSE_QUEUE || id_is_under(id, "server.wait.lock") ||
+	       id_is_under(id, "server.wait.lwlock");
+}
+
+/* Shares of one ledger, by theme and by row. */
+struct shares {
+	json_t *themes, *rows;
+	double total;
+};
+
+static struct shares shares_of(const struct ledger *ledger, bool own_time_only)
+{
+	struct shares shares = {json_object(), json_object(), 0};
+
+	for (size_t index = 0; index < ledger->rows->len; index++) {
+		const struct ledger_row *row = ledger_row(ledger, index);
+		g_autofree char *theme = cause_theme(row->id);
+
+		if (own_time_only && waits_for_other_clients(row->id))
+			continue;
+		set_number(shares.themes, theme,
+			   get_number_or(shares.themes, theme, 0) + row->share);
+		set_number(shares.rows, row->id, row->share);
+		shares.total += row->share;
+	}
+	return shares;
+}
+
+static void shares_clear(struct shares *shares)
+{
+	json_decref(shares->themes);
+	json_decref(shares->rows);
+}
+
+static double share_in(const json_t *shares, const char *key, double total)
+{
+	return get_number_or(shares, key, 0) / total;
+}
+
+/* Of the theme whose share rose most, the row that rose most. */
+static struct blame largest_rise(const struct ledger *ledger, const struct shares *slow,
+				 const struct shares *fast, double drop)
+{
+	struct blame blame = {0};
+	double largest = 0;
+
+	for (size_t index = 0; index < ledger->rows->len; index++) {
+		const struct ledger_row *row = ledger_row(ledger, index);
+		g_autofree char *theme = cause_theme(row->id);
+		double before = share_in(fast->themes, theme, fast->total);
+		double after = share_in(slow->themes, theme, slow->total);
+		double growth = row->share - get_number_or(fast->rows, row->id, 0);
+
+		if (!json_object_get(slow->rows, row->id) || !(after >= LEAST_SHARE) ||
+		    !(after - before >= largest) ||
+		    (after - before == largest && growth <= blame.growth))
+			continue;
+		largest = after - before;
+		blame = (struct blame){row, fmin(1, largest / ((1 - before) * drop)), growth};
+	}
+	return blame.explained >= LEAST_EXPLAINED ? blame : (struct blame){0};
+}
+
+/* The same among the rows that are a transaction's own, if they slowed about as much as it did. */
+static struct blame blame_own_time(const struct ledger *slow, const struct ledger *fast,
+				   double drop)
+{
+	struct shares own_slow = shares_of(slow, true);
+	struct shares own_fast = shares_of(fast, true);
+	double own_drop = 1 - (own_fast.total / fast->tps) / (own_slow.total / slow->tps);
+	struct blame blame = {0};
+
+	if (slow->transactions >= LEAST_TRANSACTIONS &&
+	    1 - own_fast.total >= STANDING_QUEUE_SHARE && own_drop >= drop / 2)
+		blame = largest_rise(slow, &own_slow, &own_fast, own_drop);
+	shares_clear(&own_slow);
+	shares_clear(&own_fast);
+	return blame;
+}
+
+struct blame blame_slowdown(const struct ledger *slow, const struct ledger *fast)
+{
+	double drop = 1 - (slow->tps / slow->clients) / (fast->tps / fast->clients);
+	struct shares all_slow = shares_of(slow, false);
+	struct shares all_fast = shares_of(fast, false);
+	struct blame blame = {0};
+
+	if (drop > 0)
+		blame = largest_rise(slow, &all_slow, &all_fast, drop);
+	/* Behind a standing queue, a slower flush shows mostly as a longer queue. */
+	if (drop > 0 && (!blame.row || waits_for_other_clients(blame.row->id))) {
+		struct blame deeper = blame_own_time(slow, fast, drop);
+
+		blame = deeper.row ? deeper : blame;
+	}
+	shares_clear(&all_slow);
+	shares_clear(&all_fast);
+	return blame;
+}

@@ -1,0 +1,146 @@
+#include "analysis/events.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define MAX_EVENTS 20000
+#define START_SLACK_S 0.3
+
+static const struct kind {
+	const char *name;
+	const char *words;
+	bool lasts;		 /* a record with no end was still going when the run ended */
+	const char *prefixes[4]; /* rows that show it, when they reach this share of the time: */
+	double least_share;
+} kinds[] = {
+	{"checkpoint", "a checkpoint", true, {NULL}, 0},
+	{"autovacuum", "autovacuum", true, {NULL}, 0},
+	{"clock", "a change of CPU clock", false, {NULL}, 0},
+	{"wal_init",
+	 "WAL file initialisation",
+	 true,
+	 {"server.wait.io.walinitwrite", "server.wait.io.walinitsync"},
+	 0.01},
+	{"neighbour",
+	 "another program on the cores",
+	 true,
+	 {"server.sched.runqueue.other", "client.sched.runqueue.other"},
+	 0.1},
+};
+
+static const struct kind *kind_of(const json_t *event)
+{
+	for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
+		if (g_strcmp0(kind->name, get_string(event, "kind")) == 0)
+			return kind;
+	}
+	return NULL;
+}
+
+const char *event_words(const json_t *event)
+{
+	const struct kind *kind = kind_of(event);
+
+	return kind ? kind->words : get_string_or(event, "kind", "an event");
+}
+
+static json_t *add_event(json_t *events, const char *kind, const char *detail, double start_s)
+{
+	json_t *event = append_object(events);
+
+	set_string(event, "kind", kind);
+	set_string(event, "detail", detail);
+	set_number(event, "start_s", start_s);
+	return event;
+}
+
+static void add_recorded(json_t *events, const struct run *run)
+{
+	size_t count = run->intervals->len;
+	double run_end_s = count > 0 ? run_interval(run, count - 1)->end_s : NAN;
+	json_t *record;
+	size_t index;
+
+	json_array_foreach(run_records(run, "event"), index, record) {
+		const struct kind *kind = kind_of(record);
+		double start_s = get_number(record, "at_us") / 1e6;
+		double end_s = get_number(record, "end_us") / 1e6;
+
+		if (isnan(start_s) || json_array_size(events) >= MAX_EVENTS)
+			continue;
+		if (isnan(end_s) && kind && kind->lasts)
+			end_s = run_end_s;
+		set_number(add_event(events, get_string_or(record, "kind", "unknown"),
+				     get_string(record, "detail"), start_s),
+			   "end_s", end_s >= start_s ? end_s : NAN);
+	}
+}
+
+static bool shows_in(const struct kind *kind, const struct interval *interval)
+{
+	double total = 0;
+	double part = 0;
+
+	for (size_t index = 0; index < interval->times.length; index++) {
+		const struct amount *time = &interval->times.items[index];
+
+		total += (double)time->value;
+		for (const char *const *prefix = kind->prefixes; *prefix; prefix++)
+			part += id_is_under(time->name, *prefix) ? (double)time->value : 0;
+	}
+	return total > 0 && part >= kind->least_share * total;
+}
+
+static void add_inferred(json_t *events, const struct run *run, const struct kind *kind)
+{
+	json_t *current = NULL;
+
+	for (size_t index = 0; index < run->intervals->len; index++) {
+		const struct interval *interval = run_interval(run, index);
+
+		if (interval->times.length == 0) /* not traced, under --duty */
+			continue;
+		if (!shows_in(kind, interval))
+			current = NULL;
+		else if (!current && json_array_size(events) < MAX_EVENTS)
+			current = add_event(events, kind->name, NULL, interval->start_s);
+		if (current)
+			set_number(current, "end_s", interval->end_s);
+	}
+}
+
+json_t *events_of_run(const struct run *run)
+{
+	json_t *events = json_array();
+
+	add_recorded(events, run);
+	for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
+		if (kind->prefixes[0])
+			add_inferred(events, run, kind);
+	}
+	sort_by_number_ascending(events, "start_s");
+	return events;
+}
+
+static struct time_range range_of(const json_t *event)
+{
+	double start_s = get_number(event, "start_s");
+
+	return (struct time_range){start_s, get_number_or(event, "end_s", start_s)};
+}
+
+bool event_overlaps(const json_t *event, struct time_range range)
+{
+	return range_of(event).from_s <= range.to_s && range_of(event).to_s >= range.from_s;
+}
+
+bool event_lines_up(const json_t *event, struct time_range stretch)
+{
+	struct time_range range = range_of(event);
+	double overlap = fmin(range.to_s, stretch.to_s) - fmax(range.from_s, stretch.from_s);
+	bool starts_with_it = fabs(range.from_s - stretch.from_s) <= START_SLACK_S;
+
+	return overlap >= (stretch.to_s - stretch.from_s) / 2 ||
+	       (starts_with_it && (overlap > 0 || range.from_s == range.to_s));
+}

@@ -1,0 +1,14 @@
+/* What happened beside the benchmark: recorded events, and those that the ledger gives away. */
+#pragma once
+#include "analysis/ledger.h"
+
+/* A new array of {kind, detail, start_s, end_s}, in time order. end_s is null for an instant. */
+json_t *events_of_run(const struct run *run);
+
+bool event_overlaps(const json_t *event, struct time_range range);
+
+/* Whether it starts with the stretch or covers most of it. */
+bool event_lines_up(const json_t *event, struct time_range stretch);
+
+/* "a checkpoint". */
+const char *event_words(const json_t *event);

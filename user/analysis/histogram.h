@@ -1,0 +1,27 @@
+/* Latency distributions, from "latency" and "schedule_lag" records. */
+#pragma once
+#include "base/json.h"
+
+struct histogram;
+
+struct histogram *histogram_new(void);
+void histogram_free(struct histogram *histogram);
+
+/* Adds a record's buckets; several runs can be pooled. NULL and malformed buckets add nothing. */
+void histogram_add_record(struct histogram *histogram, const json_t *record);
+
+double histogram_count(const struct histogram *histogram);
+
+/* Values are taken to lie evenly within a bucket. All of these are NAN when it is empty. */
+double histogram_quantile_us(const struct histogram *histogram, double quantile);
+double histogram_fraction_below(const struct histogram *histogram, double us);
+double histogram_max_us(const struct histogram *histogram);
+
+/* The mean of the values between two quantiles. */
+double histogram_mean_us(const struct histogram *histogram, double from, double to);
+
+/* The most by which that quantile can be off, as a fraction of it. */
+double histogram_error(const struct histogram *histogram, double quantile);
+
+/* A new array of [us, fraction at or below], dense in the tail. */
+json_t *histogram_cdf(const struct histogram *histogram);

@@ -1,0 +1,276 @@
+/* Latency percentiles, what the slowest transactions did, and schedule lag. */
+#include "analysis/causes.h"
+#include "analysis/histogram.h"
+#include "analysis/sections.h"
+#include "base/figure.h"
+
+#define SLOWEST_SHARE 0.01
+#define LEAST_FOR_TAIL 200 /* transactions: fewer leave the slowest 1% to chance */
+#define MAX_SLOWEST 10
+#define MAX_BANDS 4096
+
+static void set_percentiles(json_t *out, const struct histogram *histogram)
+{
+	static const struct {
+		const char *key;
+		double quantile;
+	} percentiles[] = {{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p999", 0.999}};
+	double error = NAN;
+
+	for (size_t index = 0; index < G_N_ELEMENTS(percentiles); index++) {
+		double quantile = percentiles[index].quantile;
+
+		set_number(out, percentiles[index].key, histogram_quantile_us(histogram, quantile));
+		error = fmax(error, histogram_error(histogram, quantile));
+	}
+	set_number(out, "max", histogram_max_us(histogram));
+	set_number(out, "mean", histogram_mean_us(histogram, 0, 1));
+	set_number(out, "error", error);
+}
+
+/* The kernel times server transactions. They are pgbench's only if there are as many of them. */
+static void tie_to_pgbench(struct analysis *analysis, json_t *latency)
+{
+	const struct ledger *ledger = analysis->ledger;
+	bool sampled = ledger->traced_share < 1;
+	double ratio = ledger_count(ledger, "transactions") / ledger->transactions;
+	/* Each connection adds a transaction or two of its own; --duty adds sampling error. */
+	double slack = (sampled ? 0.25 : 0.02) + 2 * ledger->clients / ledger->transactions;
+	g_autoptr(GString) note = g_string_new(NULL);
+
+	if (!ledger->counted_by_pgbench) {
+		set_string(latency, "tie", "server");
+		g_string_append(note,
+				"These are server transactions, from one's end to the next. ");
+	} else if (fabs(ratio - 1) <= fmin(slack, 0.5)) {
+		set_string(latency, "tie", "pgbench");
+	} else {
+		set_string(latency, "tie", "ambiguous");
+		g_string_append_printf(note,
+				       "These are server transactions, of which there were %s to "
+				       "each of pgbench's, so they do not match its latencies. ",
+				       figure(ratio).text);
+	}
+	if (get_number(analysis->run->facts, "pgbench.rate") > 0)
+		g_string_append(note, "Unlike pgbench's, they leave out the schedule lag. ");
+	if (sampled)
+		g_string_append(note, "Under --duty, a transaction must fit in a traced window to "
+				      "count, so the tail is understated. ");
+	set_string(latency, "note", note->len ? g_strchomp(note->str) : NULL);
+}
+
+static double sum_of_times(const json_t *times)
+{
+	const char *id;
+	double sum = 0;
+	json_t *ns;
+
+	json_object_foreach((json_t *)times, id, ns)
+		sum += json_number_value(ns);
+	return sum;
+}
+
+/* Adds `us`, divided as a band's time is, to one side of the causes. */
+static void add_band(json_t *by_id, const char *side, const json_t *band, double us)
+{
+	json_t *times = json_object_get(band, "times");
+	double total = sum_of_times(times);
+	const char *id;
+	json_t *ns;
+
+	if (!(total > 0) || !(us > 0))
+		return;
+	json_object_foreach(times, id, ns) {
+		json_t *cause = child_object(by_id, id);
+
+		set_number(cause, side,
+			   get_number_or(cause, side, 0) + us * json_number_value(ns) / total);
+	}
+}
+
+/* Sizes come from the fine histogram, and proportions from the coarser bands. */
+static json_t *weigh_bands(const json_t *record, const struct histogram *histogram)
+{
+	const json_t *bands = json_object_get(record, "bands");
+	json_t *by_id = json_object();
+
+	for (size_t index = 0; index < MIN(json_array_size(bands), MAX_BANDS); index++) {
+		const json_t *band = json_array_get(bands, index);
+		double from = histogram_fraction_below(histogram, get_number(band, "low_ns") / 1e3);
+		double to = histogram_fraction_below(histogram, get_number(band, "high_ns") / 1e3);
+
+		if (from < 0.5 && to >= 0.5)
+			add_band(by_id, "median_us", band, histogram_quantile_us(histogram, 0.5));
+		from = fmax(from, 1 - SLOWEST_SHARE);
+		if (to > from)
+			add_band(by_id, "slowest_us", band,
+				 histogram_mean_us(histogram, from, to) * (to - from) /
+					 SLOWEST_SHARE);
+	}
+	return by_id;
+}
+
+static void add_tail_causes(json_t *tail, const json_t *record, const struct histogram *histogram)
+{
+	json_t *causes = child_array(tail, "causes");
+	json_t *by_id;
+	const char *id;
+	json_t *sides;
+
+	set_number(tail, "median_us", histogram_quantile_us(histogram, 0.5));
+	set_number(tail, "slowest_us", histogram_mean_us(histogram, 1 - SLOWEST_SHARE, 1));
+	set_number(tail, "slowest_share", SLOWEST_SHARE);
+	if (histogram_count(histogram) < LEAST_FOR_TAIL)
+		return;
+	by_id = weigh_bands(record, histogram);
+	json_object_foreach(by_id, id, sides) {
+		g_autofree char *label = cause_label(id);
+		double median_us = get_number_or(sides, "median_us", 0);
+		double slowest_us = get_number_or(sides, "slowest_us", 0);
+		json_t *cause = append_object(causes);
+
+		set_string(cause, "id", id);
+		set_string(cause, "label", label);
+		set_number(cause, "median_us", median_us);
+		set_number(cause, "slowest_us", slowest_us);
+		set_number(cause, "growth_us", slowest_us - median_us);
+	}
+	sort_by_number(causes, "growth_us");
+	json_decref(by_id);
+}
+
+/* A new array of {id, label, us, share} from {id: ns}, largest first. */
+static json_t *rank_times(const json_t *times)
+{
+	double total = sum_of_times(times);
+	json_t *causes = json_array();
+	const char *id;
+	json_t *ns;
+
+	json_object_foreach((json_t *)times, id, ns) {
+		g_autofree char *label = cause_label(id);
+		json_t *cause = append_object(causes);
+
+		set_string(cause, "id", id);
+		set_string(cause, "label", label);
+		set_number(cause, "us", json_number_value(ns) / 1e3);
+		set_number(cause, "share", json_number_value(ns) / total);
+	}
+	sort_by_number(causes, "us");
+	return causes;
+}
+
+static void add_slow_transaction(json_t *slowest, const json_t *recorded)
+{
+	json_t *causes = rank_times(json_object_get(recorded, "times"));
+	const char *longest_wait = get_string(recorded, "longest_wait");
+	const char *id = get_string(json_array_get(causes, 0), "id");
+	json_t *entry = append_object(slowest);
+	g_autofree char *label = NULL;
+
+	/* The longest wait has a finer name than its group, if it belongs to the largest one. */
+	if (id && longest_wait && g_strcmp0(cause_group(longest_wait), id) == 0)
+		id = longest_wait;
+	label = id ? cause_label(id) : NULL;
+	set_number(entry, "at_s", get_number(recorded, "at_us") / 1e6);
+	set_number(entry, "latency_us", get_number(recorded, "latency_ns") / 1e3);
+	set_whole_number(entry, "pid", get_number(recorded, "pid"));
+	set_string(entry, "cause", id);
+	set_string(entry, "label", label);
+	set_number(entry, "cause_us", get_number(json_array_get(causes, 0), "us"));
+	json_object_set_new(entry, "causes", causes);
+}
+
+static void add_slowest(json_t *tail, const json_t *record, struct time_range range)
+{
+	json_t *slowest = child_array(tail, "slowest");
+	json_t *in_range = json_array();
+	json_t *recorded;
+	size_t index;
+
+	json_array_foreach(json_object_get(record, "slowest"), index, recorded) {
+		double end_s = get_number(recorded, "at_us") / 1e6;
+
+		if (end_s >= range.from_s &&
+		    end_s - get_number(recorded, "latency_ns") / 1e9 <= range.to_s)
+			json_array_append(in_range, recorded);
+	}
+	sort_by_number(in_range, "latency_ns");
+	truncate_array(in_range, MAX_SLOWEST);
+	json_array_foreach(in_range, index, recorded)
+		add_slow_transaction(slowest, recorded);
+	json_decref(in_range);
+}
+
+static void add_schedule_lag(struct analysis *analysis)
+{
+	const json_t *summary = run_last_record(analysis->run, "pgbench");
+	struct histogram *histogram = histogram_new();
+
+	histogram_add_record(histogram, run_last_record(analysis->run, "schedule_lag"));
+	if (histogram_count(histogram) > 0 || isfinite(get_number(summary, "lag_avg_ms"))) {
+		json_t *lag = child_object(analysis->report, "schedule_lag_us");
+
+		set_percentiles(lag, histogram);
+		json_object_set_new(lag, "cdf", histogram_cdf(histogram));
+		if (isfinite(get_number(summary, "lag_avg_ms"))) {
+			set_number(lag, "mean", 1e3 * get_number(summary, "lag_avg_ms"));
+			set_number(lag, "max", 1e3 * get_number(summary, "lag_max_ms"));
+		}
+	}
+	histogram_free(histogram);
+}
+
+void analyse_tail(struct analysis *analysis)
+{
+	const json_t *record = run_last_record(analysis->run, "latency");
+	json_t *latency = child_object(analysis->report, "latency_us");
+	struct histogram *histogram = histogram_new();
+
+	histogram_add_record(histogram, record);
+	if (range_is_whole(analysis->range))
+		add_schedule_lag(analysis);
+	if (histogram_count(histogram) > 0) {
+		json_t *tail = child_object(analysis->report, "tail");
+
+		if (range_is_whole(analysis->range)) {
+			set_percentiles(latency, histogram);
+			set_whole_number(latency, "transactions", histogram_count(histogram));
+			tie_to_pgbench(analysis, latency);
+			add_tail_causes(tail, record, histogram);
+			json_object_set_new(tail, "cdf", histogram_cdf(histogram));
+		} else {
+			report_not_observed(analysis, "latency percentiles",
+					    "they are recorded for the whole run only");
+		}
+		add_slowest(tail, record, analysis->range);
+	} else if (analysis->ledger->rows->len > 0) {
+		report_not_observed(analysis, "latency percentiles",
+				    "the recording holds no timed transaction");
+	}
+	histogram_free(histogram);
+}
+
+void analyse_backends(struct analysis *analysis)
+{
+	const json_t *record = run_last_record(analysis->run, "backends");
+	json_t *recorded;
+	json_t *out;
+	json_t *list;
+	size_t index;
+
+	if (!record || !range_is_whole(analysis->range))
+		return;
+	out = child_object(analysis->report, "backends");
+	set_whole_number(out, "count", get_number(record, "count"));
+	list = child_array(out, "backends");
+	json_array_foreach(json_object_get(record, "backends"), index, recorded) {
+		const json_t *times = json_object_get(recorded, "times");
+		json_t *backend = append_object(list);
+
+		set_whole_number(backend, "pid", get_number(recorded, "pid"));
+		set_whole_number(backend, "round_trips", get_number(recorded, "round_trips"));
+		set_number(backend, "total_us", sum_of_times(times) / 1e3);
+		json_object_set_new(backend, "causes", rank_times(times));
+	}
+}

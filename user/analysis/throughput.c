@@ -1,0 +1,448 @@
+/*
+ * Candidates are the stretches that lie below each of a ladder of levels. One is an episode when
+ * it is lower than both of its sides by more than the run's own noise would explain.
+ */
+#include "analysis/throughput.h"
+
+#include "analysis/statistics.h"
+
+#define BIN_TRANSACTIONS 15 /* so that an empty bin is no accident */
+#define SHORTEST_BIN_S 0.05
+#define MAX_BINS 50000
+#define MIN_BINS 8
+
+#define LEAST_LOST_S 0.12 /* a virtual machine stalls for 0.1 s now and then */
+#define SIGMAS 4
+#define SIDE_BINS 10
+#define LEAST_SIDE_BINS 3
+#define NESTING_BINS 30
+#define MAX_EPISODES 100
+
+#define DRIFT_BLOCKS 15
+#define DRIFT_LEAST_S 5
+#define DRIFT_LEAST_CHANGE 0.1
+
+#define MAD_TO_SIGMA 1.4826
+
+static void add_bin(GArray *bins, struct bin bin, double count, double traced_s)
+{
+	bin.tps = count / traced_s;
+	g_array_append_val(bins, bin);
+}
+
+static double traced_seconds(const struct interval *interval, const struct counting *counting)
+{
+	return counting->sampled ? (double)amounts_get(&interval->counts, "traced_ns") / 1e9
+				 : interval->end_s - interval->start_s;
+}
+
+static double transactions_in(const struct interval *interval, const struct counting *counting)
+{
+	double count = fmax(0, (double)amounts_get(&interval->counts, counting->count));
+
+	return counting->tx_per_count > 0 ? count * counting->tx_per_count : count;
+}
+
+/* The traced time that a bin needs; infinite if nothing was counted. */
+static double bin_seconds(const struct run *run, const struct counting *counting)
+{
+	double traced_s = 0;
+	double count = 0;
+
+	for (size_t index = 0; index < run->intervals->len; index++) {
+		traced_s += traced_seconds(run_interval(run, index), counting);
+		count += transactions_in(run_interval(run, index), counting);
+	}
+	if (count <= 0)
+		return INFINITY;
+	return fmax(SHORTEST_BIN_S, traced_s * fmax(BIN_TRANSACTIONS / count, 1.0 / MAX_BINS));
+}
+
+/* What is left at the end is too short for a rate, and is dropped. */
+GArray *throughput_bins(const struct run *run, const struct counting *counting)
+{
+	GArray *bins = g_array_new(FALSE, FALSE, sizeof(struct bin));
+	double needed_s = bin_seconds(run, counting);
+	struct bin bin = {.start_s = NAN};
+	double traced_s = 0;
+	double count = 0;
+
+	for (size_t index = 0; index < run->intervals->len; index++) {
+		const struct interval *interval = run_interval(run, index);
+
+		bin.start_s = fmin(bin.start_s, interval->start_s);
+		bin.end_s = interval->end_s;
+		traced_s += traced_seconds(interval, counting);
+		count += transactions_in(interval, counting);
+		if (traced_s < needed_s || bin.end_s <= bin.start_s)
+			continue;
+		add_bin(bins, bin, count, traced_s);
+		bin.start_s = NAN;
+		traced_s = count = 0;
+	}
+	return bins;
+}
+
+/* Bins [first, end). */
+struct span {
+	size_t first, end;
+};
+
+struct search {
+	const struct bin *bins;
+	size_t count;
+	double *level; /* each bin's TPS, with any drift divided out */
+	double noise;  /* relative standard deviation from one bin to the next */
+};
+
+static size_t span_length(struct span span)
+{
+	return span.end - span.first;
+}
+
+static struct time_range span_range(const struct search *search, struct span span)
+{
+	return (struct time_range){search->bins[span.first].start_s,
+				   search->bins[span.end - 1].end_s};
+}
+
+static double span_seconds(const struct search *search, struct span span)
+{
+	return search->bins[span.end - 1].end_s - search->bins[span.first].start_s;
+}
+
+static double span_median(const struct search *search, struct span span)
+{
+	return sample_median((struct sample){search->level + span.first, span_length(span)});
+}
+
+static double span_mean_tps(const struct search *search, struct span span)
+{
+	double transactions = 0;
+
+	for (const struct bin *bin = &search->bins[span.first]; bin < &search->bins[span.end];
+	     bin++)
+		transactions += bin->tps * (bin->end_s - bin->start_s);
+	return transactions / span_seconds(search, span);
+}
+
+static double span_spread(const struct search *search, struct span span, double median)
+{
+	g_autofree double *distances = g_new(double, span_length(span));
+
+	for (size_t index = span.first; index < span.end; index++)
+		distances[index - span.first] = fabs(search->level[index] - median);
+	return MAD_TO_SIGMA * sample_median((struct sample){distances, span_length(span)}) / median;
+}
+
+double throughput_median(const GArray *bins)
+{
+	g_autofree double *values = g_new(double, bins->len);
+
+	for (size_t index = 0; index < bins->len; index++)
+		values[index] = g_array_index(bins, struct bin, index).tps;
+	return sample_median((struct sample){values, bins->len});
+}
+
+/* Differences between neighbours see the noise, and not the episodes. */
+static double measure_noise(const struct search *search, bool poisson)
+{
+	g_autofree double *steps = g_new(double, search->count);
+	struct span all = {0, search->count};
+	double per_bin = span_mean_tps(search, all) * span_seconds(search, all) / (double)all.end;
+	double noise;
+
+	for (size_t index = 1; index < search->count; index++) {
+		double sum = search->level[index] + search->level[index - 1];
+		double step = fabs(search->level[index] - search->level[index - 1]);
+
+		steps[index - 1] = sum > 0 ? 2 * step / sum : 0;
+	}
+	noise = MAD_TO_SIGMA / M_SQRT2 * sample_median((struct sample){steps, search->count - 1});
+	/* Counts are whole numbers, however regular the run. */
+	return fmax(noise, poisson ? 1 / sqrt(per_bin) : 0.5 / per_bin);
+}
+
+struct candidate {
+	struct span span;
+	struct span side; /* the lower of the two, which is what it is measured against */
+	double lost_s;
+	double strength;
+};
+
+/* Keeps the lower side in the candidate, and returns its median. NAN if it has no side. */
+static double choose_side(const struct search *search, struct candidate *candidate)
+{
+	struct span span = candidate->span;
+	size_t reach = MAX(SIDE_BINS, span_length(span));
+	struct span sides[] = {
+		{span.first - MIN(span.first, reach), span.first},
+		{span.end, MIN(search->count, span.end + reach)},
+	};
+	double lower = NAN;
+
+	for (size_t index = 0; index < G_N_ELEMENTS(sides); index++) {
+		double median;
+
+		if (span_length(sides[index]) < LEAST_SIDE_BINS)
+			continue;
+		median = span_median(search, sides[index]);
+		if (!(median >= lower)) {
+			lower = median;
+			candidate->side = sides[index];
+		}
+	}
+	return lower;
+}
+
+/*
+ * A machine's noise wanders, so it shrinks with the fourth root of a stretch's length and not the
+ * square root. A fifth counts on any machine; on a very even one, a twentieth does.
+ */
+static double least_depth(const struct search *search, const struct candidate *candidate,
+			  double baseline)
+{
+	double noise = fmax(search->noise, span_spread(search, candidate->side, baseline));
+	size_t length = MIN(span_length(candidate->span), span_length(candidate->side));
+
+	return fmax(CLAMP(2 * SIGMAS * noise, 0.05, 0.2),
+		    fmin(0.9, SIGMAS * noise / pow((double)length, 0.25)));
+}
+
+static bool stands_out(const struct search *search, struct candidate *candidate)
+{
+	struct span span = candidate->span;
+	double baseline = choose_side(search, candidate);
+	double mean = sample_mean((struct sample){search->level + span.first, span_length(span)});
+	double depth = 1 - mean / baseline;
+
+	candidate->lost_s = depth * span_seconds(search, span);
+	candidate->strength = depth * candidate->lost_s;
+	if (!(baseline > 0) || candidate->lost_s < LEAST_LOST_S)
+		return false;
+	/* The median keeps one deep bin from carrying a long shallow stretch. */
+	return fmin(depth, 1 - span_median(search, span) / baseline) >=
+	       least_depth(search, candidate, baseline);
+}
+
+/* From a bin below the level, the stretch with the largest shortfall. It may bridge short gaps. */
+static struct span stretch_below(const struct search *search, size_t first, double level)
+{
+	struct span best = {first, first + 1};
+	double largest = 0;
+	double shortfall = 0;
+
+	for (size_t index = first; index < search->count; index++) {
+		shortfall += level - search->level[index];
+		if (shortfall > largest) {
+			largest = shortfall;
+			best.end = index + 1;
+		}
+		if (shortfall <= 0 || index >= best.end + 1 + span_length(best) / 4)
+			break;
+	}
+	return best;
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+	return (*(const double *)left > *(const double *)right) -
+	       (*(const double *)left < *(const double *)right);
+}
+
+static GArray *find_candidates(const struct search *search)
+{
+	static const double ladder[] = {0.05, 0.15, 0.25, 0.35, 0.45, 0.55,
+					0.65, 0.75, 0.82, 0.89, 0.95};
+	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+	g_autofree double *sorted = g_memdup2(search->level, search->count * sizeof(double));
+
+	qsort(sorted, search->count, sizeof(double), compare_doubles);
+	for (size_t rung = 0; rung < G_N_ELEMENTS(ladder); rung++) {
+		double level = ladder[rung] * sorted[search->count * 9 / 10];
+
+		for (size_t index = 0; index < search->count; index++) {
+			struct candidate candidate = {0};
+
+			if (!(search->level[index] < level))
+				continue;
+			candidate.span = stretch_below(search, index, level);
+			if (stands_out(search, &candidate))
+				g_array_append_val(candidates, candidate);
+			index = candidate.span.end - 1;
+		}
+	}
+	return candidates;
+}
+
+/* A stall inside a long slow stretch is an episode of its own. */
+static bool nests_in(struct span inner, struct span outer)
+{
+	return span_length(outer) >= MAX(NESTING_BINS, 4 * span_length(inner)) &&
+	       inner.first >= outer.first + SIDE_BINS / 2 && inner.end + SIDE_BINS / 2 <= outer.end;
+}
+
+static bool clashes(const struct candidate *kept, size_t count, struct span span)
+{
+	for (size_t index = 0; index < count; index++) {
+		struct span other = kept[index].span;
+
+		if (span.first < other.end && other.first < span.end && !nests_in(span, other) &&
+		    !nests_in(other, span))
+			return true;
+	}
+	return false;
+}
+
+static int stronger_first(const void *left, const void *right)
+{
+	return compare_doubles(&((const struct candidate *)right)->strength,
+			       &((const struct candidate *)left)->strength);
+}
+
+static struct episode episode_of(const struct search *search, const struct candidate *candidate)
+{
+	struct span span = candidate->span;
+	struct episode episode = {
+		.kind = EPISODE_DIP,
+		.when = span_range(search, span),
+		.slow = span_range(search, span),
+		.fast = span_range(search, candidate->side),
+		.tps = span_mean_tps(search, span),
+	};
+	g_autofree double *side = g_new(double, span_length(candidate->side));
+	bool is_short = 2 * span_seconds(search, span) <
+			span_seconds(search, (struct span){0, search->count});
+
+	for (size_t index = 0; index < span_length(candidate->side); index++)
+		side[index] = search->bins[candidate->side.first + index].tps;
+	episode.baseline_tps = sample_median((struct sample){side, span_length(candidate->side)});
+	if (span.first == 0)
+		episode.kind = is_short ? EPISODE_WARM_UP : EPISODE_STEP;
+	else if (span.end == search->count)
+		episode.kind = EPISODE_STEP;
+	return episode;
+}
+
+static void add_low_stretches(const struct search *search, GArray *episodes)
+{
+	g_autoptr(GArray) candidates = find_candidates(search);
+	struct candidate kept[MAX_EPISODES];
+	size_t count = 0;
+
+	g_array_sort(candidates, stronger_first);
+	for (size_t index = 0; index < candidates->len && count < MAX_EPISODES; index++) {
+		const struct candidate *candidate =
+			&g_array_index(candidates, struct candidate, index);
+		struct episode episode;
+
+		if (clashes(kept, count, candidate->span))
+			continue;
+		kept[count++] = *candidate;
+		episode = episode_of(search, candidate);
+		g_array_append_val(episodes, episode);
+	}
+}
+
+/* The median of each of DRIFT_BLOCKS equal stretches of time. False if one has no bin. */
+static bool block_medians(const struct search *search, double *medians)
+{
+	struct span all = {0, search->count};
+	struct span block = {0, 0};
+
+	for (size_t index = 0; index < DRIFT_BLOCKS; index++) {
+		double end_s = search->bins[0].start_s +
+			       span_seconds(search, all) * (double)(index + 1) / DRIFT_BLOCKS;
+
+		for (block.first = block.end; block.end < search->count; block.end++) {
+			if (search->bins[block.end].start_s >= end_s)
+				break;
+		}
+		if (span_length(block) == 0)
+			return false;
+		medians[index] = span_median(search, block);
+	}
+	return true;
+}
+
+static double squares_about_mean(const double *values, size_t count)
+{
+	double mean = sample_mean((struct sample){values, count});
+	double squares = 0;
+
+	for (size_t index = 0; index < count; index++)
+		squares += (values[index] - mean) * (values[index] - mean);
+	return squares;
+}
+
+/* A drift is a line that fits far better than one level does, and better than any step. */
+static bool fit_drift(const double *medians, double *start_tps, double *end_tps)
+{
+	double mean = sample_mean((struct sample){medians, DRIFT_BLOCKS});
+	double total = squares_about_mean(medians, DRIFT_BLOCKS);
+	double best_step = total;
+	double products = 0;
+	double squares = 0;
+	double residual;
+
+	for (size_t index = 0; index < DRIFT_BLOCKS; index++) {
+		double position = ((double)index + 0.5) / DRIFT_BLOCKS - 0.5;
+
+		products += position * (medians[index] - mean);
+		squares += position * position;
+		if (index > 0)
+			best_step =
+				fmin(best_step, squares_about_mean(medians, index) +
+							squares_about_mean(medians + index,
+									   DRIFT_BLOCKS - index));
+	}
+	residual = total - products * products / squares;
+	*start_tps = mean - products / squares / 2;
+	*end_tps = mean + products / squares / 2;
+	return residual < 0.15 * total && residual<0.7 * best_step && * start_tps> 0 &&
+	       *end_tps > 0 && fabs(*end_tps - *start_tps) >= DRIFT_LEAST_CHANGE * mean;
+}
+
+/* Also divides the drift out, so that its low end is not taken for an episode as well. */
+static void add_drift(struct search *search, GArray *episodes)
+{
+	struct time_range all = span_range(search, (struct span){0, search->count});
+	double seconds = all.to_s - all.from_s;
+	struct time_range early = {all.from_s, all.from_s + seconds / 3};
+	struct time_range late = {all.to_s - seconds / 3, all.to_s};
+	struct episode drift = {.kind = EPISODE_DRIFT, .when = all};
+	double medians[DRIFT_BLOCKS];
+
+	if (seconds < DRIFT_LEAST_S || !block_medians(search, medians) ||
+	    !fit_drift(medians, &drift.baseline_tps, &drift.tps))
+		return;
+	drift.slow = drift.tps < drift.baseline_tps ? late : early;
+	drift.fast = drift.tps < drift.baseline_tps ? early : late;
+	g_array_append_val(episodes, drift);
+	for (size_t index = 0; index < search->count; index++) {
+		double position = (search->bins[index].start_s - all.from_s) / seconds;
+
+		search->level[index] /=
+			drift.baseline_tps + position * (drift.tps - drift.baseline_tps);
+	}
+}
+
+GArray *throughput_episodes(const GArray *bins, bool poisson)
+{
+	GArray *episodes = g_array_new(FALSE, FALSE, sizeof(struct episode));
+	g_autofree double *level = g_new(double, bins->len);
+	struct search search = {
+		.bins = (const struct bin *)(const void *)bins->data,
+		.count = bins->len,
+		.level = level,
+	};
+
+	if (bins->len < MIN_BINS)
+		return episodes;
+	for (size_t index = 0; index < bins->len; index++)
+		level[index] = search.bins[index].tps;
+	search.noise = measure_noise(&search, poisson);
+	add_drift(&search, episodes);
+	add_low_stretches(&search, episodes);
+	return episodes;
+}

@@ -1,0 +1,31 @@
+/* TPS over the course of a run, and the stretches in which it was lower than around them. */
+#pragma once
+#include "analysis/ledger.h"
+
+/* One interval, or as many as it takes to hold enough transactions for a rate. */
+struct bin {
+	double start_s, end_s;
+	double tps;
+};
+
+/* struct bin, in time order. */
+GArray *throughput_bins(const struct run *run, const struct counting *counting);
+
+double throughput_median(const GArray *bins);
+
+enum episode_kind {
+	EPISODE_DIP,
+	EPISODE_WARM_UP, /* from the start, for less than half of the run */
+	EPISODE_STEP,	 /* up to the end, or from the start for longer */
+	EPISODE_DRIFT,
+};
+
+struct episode {
+	enum episode_kind kind;
+	struct time_range when;
+	struct time_range slow, fast; /* the stretches whose ledgers tell the cause */
+	double tps, baseline_tps;     /* of a drift: at its end and at its start */
+};
+
+/* struct episode, the costliest first. `poisson` says that --rate makes the counts random. */
+GArray *throughput_episodes(const GArray *bins, bool poisson);
