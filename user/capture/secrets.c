@@ -10,15 +10,17 @@
  * how many shells and conninfo parsers will unquote it, and a guess that falls short leaks.
  */
 static const char *const secret_starts[] = {
-	SECRET_WORD "\\w*\\s*=",		   /* conninfo, URI query, environment */
+	SECRET_WORD "(?!file)\\w*\\s*=",	   /* conninfo, URI query, environment */
 	"-[\\w-]*" SECRET_WORD "[\\w-]*\\s+",	   /* an option of a wrapper */
 	"\\\\password\\s",			   /* psql */
 	"://\\S*[?&](?=[^=&\\s]*%)",		   /* a percent-encoded keyword in a URI */
 	"\\bpassword\\s+(?=[\\\\'\"$]|[eu]&?')",   /* ALTER ROLE and its kin */
 	"(?-i:-D\\s*|--def\\w*[=\\s]+)['\"]?\\w+=" /* pgbench variables become SQL literals */
 	"(?![-+]?[\\d.]+['\"]?(?:\\s|$))",
-	"(?<![\\w/.=-])(?:select|insert|update|delete|merge|alter|create|call|copy|set(?!\\s+[-+])|"
-	"with|values|do(?=\\s+[\\\\$'])|execute|prepare|comment|notify|explain)(?:\\s+|(?=[('*]))",
+	"(?:(?<![\\w/"
+	".-])|(?<=-c))(?:select|insert|update|delete|merge|alter|create|call|copy|set(?!\\s+[-+])|"
+	"with|values|do(?=\\s+[\\\\$'])|execute|prepare|comment|notify|explain)(?:\\s+|(?=[('*\\\\]"
+	"))",
 	"\\b(?:echo|printf)\\s(?=.*pgpass)",
 };
 

@@ -7,8 +7,11 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "recording/reader.h"
+#include "render/perfetto.h"
 
-#define FORMATS (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON))
+#define FORMATS                                                                                    \
+	(FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON) |         \
+	 FORMAT_BIT(FORMAT_PERFETTO))
 #define TYPICAL_RUN G_MININT
 
 static const struct usage usage = {
@@ -78,6 +81,8 @@ static bool print_report(const struct recording *recording, const struct request
 	run = g_ptr_array_index(recording->runs, index);
 	if (!run_is_reportable(recording, run) || !range_is_recorded(run, request->range))
 		return false;
+	if (request->format == FORMAT_PERFETTO)
+		return render_perfetto(stdout, run, request->range);
 	report = report_of_recorded_run(recording, index, request->range);
 	error = render_document(stdout, request->format, report);
 	json_decref(report);
@@ -89,8 +94,8 @@ int command_report(int argc, char **argv)
 	struct request request = {.range = WHOLE_RUN, .run = TYPICAL_RUN};
 	g_autofree char *format = NULL;
 	const GOptionEntry entries[] = {
-		{"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (default), markdown or json",
-		 "FORMAT"},
+		{"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+		 "text (default), markdown, json or perfetto", "FORMAT"},
 		{"from", 0, 0, G_OPTION_ARG_DOUBLE, &request.range.from_s,
 		 "leave out what came before this time in the run", "SECONDS"},
 		{"to", 0, 0, G_OPTION_ARG_DOUBLE, &request.range.to_s,
