@@ -1,0 +1,18 @@
+/* What pgbench is given: the input is a script, and its lines are the words of a command. */
+#include "capture/pgbench_command.h"
+#include "capture/pgbench_script.h"
+#include "capture/secrets.h"
+#include "fuzzer.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autofree char *text = g_strndup((const char *)data, size);
+	g_auto(GStrv) command = g_strsplit(text ? text : "", "\n", 16);
+
+	script_outline(text ? text : "");
+	pgbench_options_free(pgbench_options_parse(command, (int)(size % 20)));
+	g_assert_true(pgbench_command_clients(command) >= 0);
+	g_strfreev(pgbench_command_with_clients(command, 4));
+	g_strfreev(secrets_redact_command(command));
+	return 0;
+}

@@ -1,0 +1,37 @@
+/* What pgbench prints and logs. */
+#include "capture/pgbench_log.h"
+#include "capture/pgbench_output.h"
+#include "fuzzer.h"
+
+static void read_as_output(const char *text, size_t size)
+{
+	struct pgbench_output output;
+
+	pgbench_output_init(&output);
+	pgbench_output_feed(&output, PGBENCH_STDOUT, text, size / 2);
+	pgbench_output_feed(&output, PGBENCH_STDERR, text, size / 3);
+	pgbench_output_feed(&output, PGBENCH_STDOUT, text + size / 2, size - size / 2);
+	g_assert_false(pgbench_output_tps(&output) < 0);
+	pgbench_output_clear(&output);
+}
+
+static void read_as_log(const char *text, size_t size)
+{
+	FILE *log = fmemopen((void *)text, size, "r");
+	struct lag_histogram *histogram;
+
+	if (!log)
+		return;
+	histogram = lag_histogram_new();
+	lag_histogram_read_log(histogram, log);
+	json_decref(lag_histogram_record(histogram));
+	lag_histogram_free(histogram);
+	fclose(log);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	read_as_output((const char *)data, size);
+	read_as_log((const char *)data, size);
+	return 0;
+}
