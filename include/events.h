@@ -4,12 +4,12 @@
 #include <linux/types.h>
 
 enum event_type {
-	EVENT_PGBENCH_EXECUTED, /* the command ran a program named like pgbench; it may be a wrapper */
+	EVENT_PGBENCH_EXECUTED, /* the command ran a program named like pgbench; it may be a wrapper
+				 */
 	EVENT_SERVER_EXECUTED,	/* somebody ran a program named like postgres */
 	EVENT_SERVER_REACHED,	/* pgbench connected to this postmaster */
 	EVENT_WINDOW_OPENED,	/* the first client sent its first request */
 	EVENT_PGBENCH_EXITED,
-	EVENT_SLOW_TRANSACTION,
 	EVENT_SPAN,
 };
 

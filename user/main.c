@@ -11,6 +11,7 @@ static const struct command {
 	int (*main)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{"run", command_run, "trace a pgbench command and explain it"},
 	{"report", command_report, "explain a recording"},
 	{"compare", command_compare, "explain why two sets of recordings disagree"},
 	{NULL, NULL, NULL},

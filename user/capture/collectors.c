@@ -1,10 +1,18 @@
 #include "capture/collector.h"
 #include "capture/server/collectors.h"
 
+extern const struct collector ledger_collector;
+extern const struct collector hooks_collector;
+extern const struct collector latency_collector;
+extern const struct collector breakdown_collector;
 extern const struct collector host_collector;
 
 /* The ledger comes first: later collectors may divide its rows. */
 const struct collector *const collectors[] = {
+	&ledger_collector,
+	&hooks_collector,
+	&latency_collector,
+	&breakdown_collector,
 	&host_collector,
 	&server_facts_collector,
 	&server_login_collector,

@@ -10,6 +10,7 @@
 
 struct tracer;
 struct pgtrace_bpf;
+struct bpf_program;
 
 struct tracer_options {
 	int clients;  /* sizes the maps; 0 if unknown */
@@ -24,11 +25,20 @@ bool tracer_start(struct tracer *tracer);
 void tracer_stop(struct tracer *tracer);
 void tracer_free(struct tracer *tracer); /* accepts NULL */
 
-/* Include "pgtrace.skel.h" to use it. */
+/* capture/kernel/shared.h has its definition, and the shared arrays. */
 struct pgtrace_bpf *tracer_skeleton(const struct tracer *tracer);
 
 /* Whether the running kernel has this tracepoint, and PGTRACE_DISABLE does not name it. */
 bool tracer_has_tracepoint(const struct tracer *tracer, const char *name);
+
+/* Attaches or detaches a loaded tracepoint program for the rest of the run. */
+void tracer_use_program(struct tracer *tracer, struct bpf_program *program, bool wanted);
+
+/* Runs a loaded program on a perf event, whose descriptor the tracer then owns. */
+bool tracer_attach_perf_event(struct tracer *tracer, struct bpf_program *program, int event_fd);
+
+/* --duty: detaches every program but those that follow processes, or attaches them again. */
+void tracer_pause(struct tracer *tracer, bool paused);
 
 /* Makes a cluster recognisable. Call it for every postmaster before pgbench can connect. */
 void tracer_add_server(struct tracer *tracer, const struct server *server);
@@ -47,5 +57,7 @@ struct window {
 	int64_t end_ns;	  /* the latest disconnection; final once pgbench has exited */
 };
 
-/* `pgbench` may be NULL. Its version and -C decide whether connecting is inside the window. */
+/* Its version and -C decide that. `pgbench` may be NULL, here and below. */
+bool window_includes_connecting(const struct pgbench_options *pgbench);
+
 struct window tracer_window(const struct tracer *tracer, const struct pgbench_options *pgbench);

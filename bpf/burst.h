@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The hot path's one test for a burst. */
+#pragma once
+#include "core.h"
+
+int emit_span(struct task_state *task, __u32 cause, __u64 start, __u64 end);
+
+static __always_inline bool burst_is_on(__u64 now)
+{
+	return unlikely(now < control.burst_until);
+}
+
+static __always_inline void note_span(struct task_state *task, __u32 cause, __u64 from, __u64 to)
+{
+	if (burst_is_on(to))
+		emit_span(task, cause, from, to);
+}

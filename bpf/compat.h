@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What differs between kernels and architectures. */
+#pragma once
+#include "kernel.h"
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_tracing.h>
+
+#if defined(__TARGET_ARCH_x86)
+#define SYSCALL_CONNECT 42
+#define SYSCALL_SENDTO 44
+#define SYSCALL_RECVFROM 45
+#define SYSCALL_NUMBER(registers) ((registers)->orig_ax)
+#define SYSCALL_ARGUMENT_1(registers) ((registers)->di)
+#define SYSCALL_ARGUMENT_2(registers) ((registers)->si)
+
+/* ppoll, poll, select, nanosleep, clock_nanosleep, pselect6 */
+static __always_inline bool is_parking_syscall(__u32 number)
+{
+	return number == 271 || number == 7 || number == 23 || number == 35 || number == 230 ||
+	       number == 270;
+}
+#elif defined(__TARGET_ARCH_arm64)
+#define SYSCALL_CONNECT 203
+#define SYSCALL_SENDTO 206
+#define SYSCALL_RECVFROM 207
+#define SYSCALL_NUMBER(registers) ((registers)->syscallno)
+#define SYSCALL_ARGUMENT_1(registers) ((registers)->regs[0])
+#define SYSCALL_ARGUMENT_2(registers) ((registers)->regs[1])
+
+/* ppoll, pselect6, nanosleep, clock_nanosleep */
+static __always_inline bool is_parking_syscall(__u32 number)
+{
+	return number == 73 || number == 72 || number == 101 || number == 115;
+}
+#else
+#error "pgtrace supports x86-64 and arm64"
+#endif
+
+/* Out of range if there is none. bpf_task_pt_regs() came with Linux 5.15. */
+static __always_inline __u64 task_syscall(struct task_struct *task)
+{
+	if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
+		return -1;
+	return SYSCALL_NUMBER((struct pt_regs *)bpf_task_pt_regs(task));
+}
+
+/* Older kernels throttle a whole run queue; newer ones each task, on its way to user mode. */
+static __always_inline bool throttles_whole_queues(struct task_struct *task)
+{
+	return !bpf_core_field_exists(task->throttled) &&
+	       bpf_core_field_exists(((struct cfs_rq *)0)->throttle_count);
+}
+
+static __always_inline bool task_is_throttled(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->throttled))
+		return task->throttled;
+	return throttles_whole_queues(task) && task->se.cfs_rq->throttle_count > 0;
+}
+
+static __always_inline __u64 task_cpu_group(struct task_struct *task)
+{
+	if (!bpf_core_field_exists(task->sched_task_group))
+		return 0;
+	return (__u64)BPF_CORE_READ(task, sched_task_group);
+}
+
+/* Linux 5.16 (bcf9033e5449) moved a task's CPU number to thread_info. */
+struct task_struct___own_cpu {
+	unsigned int cpu;
+} __attribute__((preserve_access_index));
+
+static __always_inline __u32 task_cpu(struct task_struct *task)
+{
+	struct task_struct___own_cpu *old = (void *)task;
+
+	return bpf_core_field_exists(old->cpu) ? old->cpu : task->thread_info.cpu;
+}
+
+/* A typed kernel pointer as a plain number, which the verifier lets into a global function. */
+static __always_inline __u64 address_of(const void *pointer)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_kernel(&address, sizeof(address), &pointer);
+	return address;
+}

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A connection's opening, its two sockets, and its closing. */
+#include "core.h"
+
+#define SOCKET_PATH_LENGTH 112
+
+static __always_inline struct connection *allocate_connection(__u32 *index)
+{
+	struct connection *connection;
+
+	connection = bpf_map_pop_elem(&free_connections, index) ? NULL : connection_at(*index);
+	if (!connection) {
+		count_drop(DROP_CONNECTION);
+		return NULL;
+	}
+	/* A failed read clears its destination, which is too large for an inline memset. */
+	bpf_probe_read_kernel(connection, sizeof(*connection), NULL);
+	connection->connected_at = bpf_ktime_get_ns();
+	connection->begun_at = connection->connected_at;
+	connection->phase = CONNECTION_STARTING;
+	if (*index > control.highest_connection)
+		control.highest_connection = *index;
+	return connection;
+}
+
+/* Returns the index of a new connection of this pgbench thread, or 0. */
+__noinline __u32 open_connection(__u32 thread_index)
+{
+	struct task_state *task = task_at(thread_index);
+	struct task_state *leader = task ? task_at(task->thread.leader) : NULL;
+	struct connection *connection;
+	__u32 index = 0;
+
+	if (!task || !leader)
+		return 0;
+	connection = allocate_connection(&index);
+	if (!connection)
+		return 0;
+	connection->thread = thread_index;
+	connection->is_setup = !leader->thread.set_up;
+	if (connection->is_setup)
+		return index;
+
+	connection->begun_at = task->thread.served_at;
+	if (!control.first_connect_at)
+		control.first_connect_at = connection->begun_at;
+	if (!task->thread.connections)
+		__sync_fetch_and_add(&control.connecting_threads, 1);
+	__sync_fetch_and_add(&control.opened, 1);
+	if (control.window_opened_at)
+		charge_unconnected_client(connection, connection->begun_at,
+					  connection->connected_at);
+	else
+		connection->connect_ns[CONNECT_CLIENT] =
+			connection->connected_at - connection->begun_at;
+	task->thread.connections++;
+	return index;
+}
+
+static __always_inline void register_socket(__u64 key, __u32 index)
+{
+	if (key && bpf_map_update_elem(&sockets, &key, &index, BPF_ANY))
+		count_drop(DROP_CONNECTION);
+}
+
+static __always_inline void forget_socket(__u64 key, __u32 index)
+{
+	if (key && connection_index(key) == index)
+		bpf_map_delete_elem(&sockets, &key);
+}
+
+/* A turn that was never answered is the client's goodbye: the connection ended where it began. */
+__noinline int close_connection(__u32 index)
+{
+	struct connection *connection = connection_at(index);
+	__u64 ended_at;
+
+	if (!connection || connection->phase == CONNECTION_FREE)
+		return 0;
+	if (connection->phase == CONNECTION_RUNNING) {
+		ended_at = MAX(connection->request_at, connection->reply_at);
+		__sync_fetch_and_add(&control.ended_after_ns,
+				     elapsed(control.window_opened_at, ended_at));
+		__sync_fetch_and_add(&control.ended_lifetime_ns,
+				     elapsed(connection->begun_at, ended_at));
+		__sync_fetch_and_add(&control.ended, 1);
+		if (ended_at > control.last_ended_at)
+			control.last_ended_at = ended_at;
+	} else if (!connection->is_setup && connection->thread) {
+		__sync_fetch_and_add(&control.opened, -1);
+	}
+	connection->phase = CONNECTION_FREE;
+	forget_socket(connection->client_socket, index);
+	forget_socket(connection->server_socket, index);
+	forget_socket(connection->handshake, index);
+	connection->client_socket = 0;
+	connection->server_socket = 0;
+	bpf_map_push_elem(&free_connections, &index, 0);
+	return 0;
+}
+
+/* pgbench's C library may also talk to nscd or sssd: only ".s.PGSQL.<port>" is a database. */
+__noinline int names_database_socket(__u64 path, bool in_user_memory)
+{
+	char name[SOCKET_PATH_LENGTH] = {};
+	__u32 tail = 0;
+
+	/* The first byte is zero in an abstract name. */
+	if (in_user_memory)
+		bpf_probe_read_user_str(name, sizeof(name), (const char *)path + 1);
+	else
+		bpf_probe_read_kernel_str(name, sizeof(name), (const char *)path + 1);
+	for (int i = 0; i < SOCKET_PATH_LENGTH; i++) {
+		tail = tail << 8 | (__u8)name[i];
+		if (tail == ('S' << 24 | 'Q' << 16 | 'L' << 8 | '.'))
+			return true;
+	}
+	return false;
+}
+
+__noinline int begin_unix_connection(__u32 thread_index, __u64 path, bool in_user_memory)
+{
+	struct task_state *task = task_at(thread_index);
+
+	if (!task || !names_database_socket(path, in_user_memory))
+		return 0;
+	close_connection(task->thread.connecting);
+	task->thread.connecting = open_connection(thread_index);
+	return 0;
+}
+
+/* The first message after connect() shows both sockets. */
+__noinline int bind_unix_sockets(struct task_state *task, __u64 client_socket, __u64 server_socket)
+{
+	__u32 index = task ? task->thread.connecting : 0;
+	struct connection *connection = connection_at(index);
+
+	if (!task || !connection)
+		return 0;
+	task->thread.connecting = 0;
+	/* Nothing reports the closing of a Unix socket to a proxy, until its address comes back. */
+	close_connection(connection_index(client_socket));
+	close_connection(connection_index(server_socket));
+	connection->client_socket = client_socket;
+	connection->server_socket = server_socket;
+	register_socket(client_socket, index);
+	register_socket(server_socket, index);
+	return 0;
+}
+
+/* Under attach, any process of the server that reads a stream socket is somebody's backend. */
+__noinline __u32 watch_connection(__u64 socket)
+{
+	struct sock *sk = (struct sock *)socket;
+	struct connection *connection;
+	__u32 index = 0;
+
+	if (BPF_CORE_READ(sk, sk_type) != SOCK_STREAM)
+		return 0;
+	connection = allocate_connection(&index);
+	if (!connection)
+		return 0;
+	connection->server_socket = socket;
+	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_UNIX)
+		connection->client_socket = (__u64)BPF_CORE_READ((struct unix_sock *)sk, peer);
+	register_socket(socket, index);
+	return index;
+}
+
+static __always_inline void client_socket_changes(__u64 socket, int state, __u64 handshake)
+{
+	__u32 index = connection_index(socket);
+	struct connection *connection = connection_at(index);
+
+	if (!connection || connection->client_socket != socket)
+		return;
+	if (state == BPF_TCP_ESTABLISHED) {
+		connection->handshake = handshake;
+		register_socket(handshake, index);
+	} else if (connection->backend) {
+		forget_socket(socket, index);
+		connection->client_socket = 0;
+	} else {
+		close_connection(index);
+	}
+}
+
+/* Sequence numbers pair the two ends of a TCP connection even where NAT rewrites its ports. */
+SEC("tp_btf/inet_sock_set_state")
+int BPF_PROG(on_tcp_state, struct sock *sk, int old_state, int state)
+{
+	__u64 socket = address_of(sk);
+	__u64 sent = BPF_CORE_READ((struct tcp_sock *)socket, snd_nxt);
+	__u64 received = BPF_CORE_READ((struct tcp_sock *)socket, rcv_nxt);
+	struct connection *connection;
+	__u32 index;
+
+	if (state == BPF_TCP_SYN_SENT) {
+		__u32 thread_index = task_index((__u32)bpf_get_current_pid_tgid());
+		struct task_state *task = task_at(thread_index);
+
+		if (!task || task->occupant != OCCUPANT_CLIENT)
+			return 0;
+		index = open_connection(thread_index);
+		connection = connection_at(index);
+		if (connection) {
+			connection->client_socket = socket;
+			register_socket(socket, index);
+		}
+	} else if (old_state == BPF_TCP_SYN_RECV && state == BPF_TCP_ESTABLISHED) {
+		index = connection_index(received << 32 | sent);
+		connection = connection_at(index);
+		if (connection) {
+			forget_socket(connection->handshake, index);
+			connection->server_socket = socket;
+			register_socket(socket, index);
+		}
+	} else {
+		client_socket_changes(socket, state, sent << 32 | received);
+	}
+	return 0;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Time in page faults: from the trap to the moment that the kernel accounts for the fault. */
+#include "core.h"
+
+static __always_inline int begin_fault(void)
+{
+	struct task_state *task = current_task();
+
+	if (task)
+		task->fault_since = bpf_ktime_get_ns();
+	return 0;
+}
+
+static __always_inline int end_fault(void)
+{
+	struct task_state *task = current_task();
+	struct cpu_state *cpu = this_cpu();
+
+	if (!task || !cpu)
+		return 0;
+	if (task->fault_since)
+		task->fault_ns += elapsed(MAX(task->fault_since, task->since), bpf_ktime_get_ns());
+	task->fault_since = 0;
+	if (task->occupant != OCCUPANT_BACKGROUND || task->process.forked_at)
+		cpu->page_faults++;
+	return 0;
+}
+
+SEC("tp_btf/page_fault_user")
+int BPF_PROG(on_fault)
+{
+	return begin_fault();
+}
+
+/* The same through a software event, on architectures without that tracepoint. */
+SEC("perf_event")
+int on_fault_event(void *context)
+{
+	return begin_fault();
+}
+
+SEC("perf_event")
+int on_minor_fault_end(void *context)
+{
+	return end_fault();
+}
+
+SEC("perf_event")
+int on_major_fault_end(void *context)
+{
+	return end_fault();
+}

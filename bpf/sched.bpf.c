@@ -1,0 +1,321 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The scheduler's events: when each traced thread runs, sleeps and wakes. */
+#include "spend.h"
+
+/* How far back a CPU's recent mix of occupants reaches: one to two of these. */
+#define RECENT_NS 100000000
+
+/* The system call last seen under each wait event, plus one. */
+__u16 wait_syscalls[CAUSE_COUNT];
+
+static __always_inline __u32 blocked_on(struct task_struct *kernel_task, struct task_state *task)
+{
+	__u64 number;
+
+	if (task->fault_since)
+		return BLOCKED_PAGE_FAULT;
+	number = task_syscall(kernel_task);
+	return number < BLOCKED_UNKNOWN ? number : BLOCKED_UNKNOWN;
+}
+
+/* Only the current process's memory can be read, so this must happen as it leaves the CPU. */
+static __always_inline __u32 read_wait_event(const struct task_state *task)
+{
+	__u64 address = task->process.wait_address;
+	__u32 wait_event = 0;
+
+	if (!address) {
+		address = read_user_word(control.symbols.wait_pointer);
+		if (!address)
+			return 0;
+		address += control.symbols.wait_offset;
+	}
+	if (bpf_probe_read_user(&wait_event, sizeof(wait_event), (const void *)address) &&
+	    task->connection)
+		count_drop(DROP_WAIT_READ);
+	return wait_event;
+}
+
+static __always_inline __u32 server_sleep_cause(struct task_struct *prev, struct task_state *task)
+{
+	__u32 wait_event = task->fault_since ? 0 : read_wait_event(task);
+	__u32 cause;
+
+	if (!wait_event)
+		return CAUSE_SERVER_BLOCKED + blocked_on(prev, task);
+	cause = wait_cause(wait_event);
+	if (cause != CAUSE_CLIENT_READ && task->connection) {
+		__u16 *seen = &wait_syscalls[cause % CAUSE_COUNT];
+		__u16 syscall = blocked_on(prev, task) + 1;
+
+		if (*seen != syscall)
+			*seen = syscall;
+	}
+	return cause;
+}
+
+static __always_inline __u32 client_sleep_cause(struct task_struct *prev, struct task_state *task)
+{
+	__u32 blocked = blocked_on(prev, task);
+
+	if (is_parking_syscall(blocked) || blocked == BLOCKED_UNKNOWN)
+		return CAUSE_PARKED;
+	return CAUSE_CLIENT_BLOCKED + blocked;
+}
+
+static __always_inline void fall_asleep(struct task_struct *prev, struct task_state *task,
+					struct connection *connection, __u32 state, __u64 now)
+{
+	bool is_client = task->occupant == OCCUPANT_CLIENT;
+	__u32 cause;
+
+	task->phase = TASK_ASLEEP;
+	if (unlikely(state & TASK_STATE_STOPPED))
+		cause = (is_client ? CAUSE_CLIENT_BLOCKED : CAUSE_SERVER_BLOCKED) + BLOCKED_STOPPED;
+	else if (is_client)
+		cause = client_sleep_cause(prev, task);
+	else
+		cause = server_sleep_cause(prev, task);
+	task->sleep_cause = cause;
+
+	if (!task->connection)
+		return;
+	if (cause == CAUSE_CLIENT_WRITE ||
+	    (cause == CAUSE_CLIENT_READ && (!connection || !client_holds_turn(connection))))
+		backend_sleeps_on_client(task, connection_at(task->connection), now);
+}
+
+static __always_inline void begin_throttling(struct task_struct *kernel_task,
+					     struct task_state *task, struct cpu_state *cpu,
+					     __u64 now)
+{
+	task->throttled = true;
+	if (!cpu || cpu->throttled_until == (__u64)-1)
+		return;
+	cpu->throttled_from = now;
+	cpu->throttled_until = (__u64)-1;
+	cpu->throttled_group = task_cpu_group(kernel_task);
+}
+
+static __always_inline void switch_out(struct task_struct *prev, struct task_state *task,
+				       struct cpu_state *cpu, bool preempted, __u64 now)
+{
+	struct connection *connection = NULL;
+	__u32 state = prev->__state;
+
+	if (unlikely(task->fault_since))
+		task->fault_ns += elapsed(MAX(task->fault_since, task->since), now);
+	if (task->occupant == OCCUPANT_CLIENT) {
+		note_span(task, CAUSE_CLIENT + ACTIVITY_CPU, task->since, now);
+		task->since = now;
+	} else {
+		connection = running_connection(task);
+		spend_running(task, connection, now);
+	}
+
+	if (preempted || !state) {
+		task->phase = TASK_RUNNABLE;
+		if (unlikely(task_is_throttled(prev)))
+			begin_throttling(prev, task, cpu, now);
+	} else if (unlikely(state & TASK_STATE_DEAD)) {
+		forget_task(prev->pid);
+	} else {
+		fall_asleep(prev, task, connection, state, now);
+	}
+}
+
+/*
+ * Returns when the task's quota came back. Where whole queues are throttled, tasks that were
+ * already waiting carry no mark, so the CPU remembers the stretch for them.
+ */
+static __always_inline __u64 spend_throttled(struct task_struct *next, struct task_state *task,
+					     struct cpu_state *cpu, bool moved, __u64 ready_at,
+					     __u64 now)
+{
+	bool same_queue = !moved && cpu->throttled_group == task_cpu_group(next);
+	__u64 from = ready_at, until = now;
+
+	if (!task->throttled) {
+		if (!same_queue || !throttles_whole_queues(next))
+			return ready_at;
+		from = MAX(ready_at, cpu->throttled_from);
+	}
+	if (same_queue && cpu->throttled_until == (__u64)-1)
+		cpu->throttled_until = now;
+	if (same_queue && cpu->throttled_until > ready_at)
+		until = cpu->throttled_until;
+	task->throttled = false;
+	if (until <= from)
+		return ready_at;
+	spend_runnable(task, ACTIVITY_THROTTLED, ready_at, ready_at + until - from);
+	return ready_at + until - from;
+}
+
+static __always_inline void switch_in(struct task_struct *next, struct task_state *task,
+				      struct cpu_state *cpu, __u32 cpu_number, __u64 now)
+{
+	bool moved = task->cpu != cpu_number;
+	__u64 ready_at = MIN(task->since, now);
+
+	if (unlikely(moved)) {
+		if (task->occupant != OCCUPANT_BACKGROUND && task->phase != TASK_UNKNOWN)
+			cpu->migrations[distance_to(cpu, task->cpu)]++;
+		task->cpu = cpu_number;
+	}
+	if (task->phase == TASK_ASLEEP || (task->phase == TASK_UNKNOWN && task->woken_at)) {
+		/* The wake-up can precede the switch-out, or go unseen. */
+		__u64 woken_at = task->woken_at ? MIN(MAX(task->woken_at, ready_at), now) : now;
+
+		spend_asleep(task, ready_at, woken_at);
+		ready_at = woken_at;
+		if (task->occupant == OCCUPANT_BACKGROUND)
+			task->process.free_at = now;
+	}
+	if (unlikely(task->throttled || cpu->throttled_until > ready_at))
+		ready_at = spend_throttled(next, task, cpu, moved, ready_at, now);
+
+	if (ready_at < cpu->occupied_since)
+		spend_long_wait(task, cpu, ready_at, now);
+	else if (ready_at < now)
+		spend_behind(task, cpu, cpu->occupant, ready_at, now);
+
+	task->phase = TASK_ON_CPU;
+	task->since = now;
+	task->woken_at = 0;
+	task->behind = OCCUPANT_IDLE;
+}
+
+static __always_inline void remember_stranger(struct cpu_state *cpu, __u64 now)
+{
+	__u64 ran_ns = now - cpu->switched_at;
+
+	if (cpu->switched_at != cpu->occupied_since && ran_ns < cpu->neighbour_ns)
+		return;
+	cpu->neighbour_ns = ran_ns;
+	bpf_get_current_comm(cpu->neighbour, sizeof(cpu->neighbour));
+}
+
+static __always_inline void change_occupant(struct cpu_state *cpu, __u32 occupant, __u64 now)
+{
+	struct occupancy *ended = &cpu->earlier[cpu->next_occupancy++ % OCCUPANCY_COUNT];
+	__u64 previous = cpu->occupant;
+
+	ended->start = cpu->occupied_since;
+	ended->occupant = previous;
+	barrier_var(previous);
+	if (previous < OCCUPANT_COUNT && cpu->occupied_since)
+		cpu->occupied_ns[previous] += now - cpu->occupied_since;
+	cpu->occupant = occupant;
+	cpu->occupied_since = now;
+
+	if (unlikely(now - cpu->newer_at > RECENT_NS)) {
+		__builtin_memcpy(cpu->older_ns, cpu->newer_ns, sizeof(cpu->older_ns));
+		__builtin_memcpy(cpu->newer_ns, cpu->occupied_ns, sizeof(cpu->newer_ns));
+		cpu->newer_at = now;
+	}
+}
+
+/* Server processes that are older than the trace are picked up when they first run. */
+static __always_inline struct task_state *adopt(struct task_struct *kernel_task)
+{
+	int postmaster = (int)control.postmaster;
+
+	if (!postmaster || (kernel_task->flags & PF_EXITING) ||
+	    (kernel_task->tgid != postmaster && kernel_task->real_parent->tgid != postmaster))
+		return NULL;
+	return task_at(follow_task(address_of(kernel_task), OCCUPANT_BACKGROUND, TASK_UNKNOWN));
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
+{
+	__u32 cpu_number = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = cpu_at(cpu_number);
+	__u32 prev_pid = prev->pid, next_pid = next->pid;
+	struct task_state *leaving = NULL, *arriving = NULL;
+	__u64 now = bpf_ktime_get_ns();
+	__u32 occupant = OCCUPANT_IDLE;
+
+	if (!cpu)
+		return 0;
+	if (next_pid) {
+		arriving = task_of(next_pid);
+		if (!arriving)
+			arriving = adopt(next);
+		occupant = arriving ? arriving->occupant : OCCUPANT_OTHER;
+	}
+	if (prev_pid) {
+		leaving = task_of(prev_pid);
+		if (leaving) {
+			/* A task that is still runnable now queues behind its successor. */
+			if (preempted || !prev->__state)
+				leaving->behind = occupant;
+			switch_out(prev, leaving, cpu, preempted, now);
+		} else {
+			remember_stranger(cpu, now);
+		}
+	}
+	if (arriving)
+		switch_in(next, arriving, cpu, cpu_number, now);
+	if (occupant != cpu->occupant)
+		change_occupant(cpu, occupant, now);
+	cpu->switched_at = now;
+	cpu->switches++;
+	return 0;
+}
+
+/* The client has made room for more of a large reply, or, unseen, has sent a request. */
+static __always_inline void client_wakes_backend(struct task_state *task, __u64 now)
+{
+	struct connection *connection = running_connection(task);
+
+	if (!connection || !client_holds_turn(connection))
+		return;
+	if (task->sleep_cause == CAUSE_CLIENT_WRITE)
+		end_client_turn(connection, now, false);
+	else
+		client_sends(connection);
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *woken)
+{
+	struct task_state *task = task_of(woken->pid);
+	__u64 now;
+
+	if (!task)
+		return 0;
+	now = bpf_ktime_get_ns();
+	task->woken_at = now;
+	if (burst_is_on(now)) {
+		struct task_state *waker = current_task();
+
+		task->waker = waker ? waker->pid : 0;
+	}
+	if (task->phase != TASK_ASLEEP)
+		return 0;
+	if (unlikely(throttles_whole_queues(woken) && task_is_throttled(woken)))
+		begin_throttling(woken, task, cpu_at(task->cpu), now);
+	if (unlikely(task->sleep_cause == CAUSE_CLIENT_WRITE) ||
+	    (settings.watches && settings.uses_syscalls && task->sleep_cause == CAUSE_CLIENT_READ))
+		client_wakes_backend(task, now);
+	return 0;
+}
+
+/* A task that the balancer moves to an idle CPU has been queueing, not waiting for an idle exit. */
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(on_migrate, struct task_struct *moved)
+{
+	struct task_state *task;
+	struct cpu_state *origin;
+
+	if (moved->on_rq != TASK_ON_RQ_MIGRATING)
+		return 0;
+	task = task_of(moved->pid);
+	if (!task || task->behind != OCCUPANT_IDLE || !task->woken_at)
+		return 0;
+	origin = cpu_at(task_cpu(moved));
+	if (origin)
+		task->behind = origin->occupant;
+	return 0;
+}

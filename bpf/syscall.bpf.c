@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Requests and replies on kernels without socket tracepoints. Every system call pays a little. */
+#include "core.h"
+
+static __always_inline __u64 socket_of_descriptor(__u32 fd)
+{
+	struct task_struct *current = (struct task_struct *)bpf_get_current_task();
+	struct fdtable *table = BPF_CORE_READ(current, files, fdt);
+	struct file *file = NULL;
+	struct socket *socket;
+
+	if (fd >= BPF_CORE_READ(table, max_fds))
+		return 0;
+	bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
+	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
+		return 0;
+	socket = BPF_CORE_READ(file, private_data);
+	return (__u64)BPF_CORE_READ(socket, sk);
+}
+
+static __always_inline bool is_unix(__u64 socket)
+{
+	return BPF_CORE_READ((struct sock *)socket, __sk_common.skc_family) == AF_UNIX;
+}
+
+static __always_inline void client_calls(struct task_state *task, long number, __u64 socket)
+{
+	struct connection *connection;
+
+	if (number == SYSCALL_SENDTO && task->thread.connecting && is_unix(socket)) {
+		bind_unix_sockets(task, socket,
+				  (__u64)BPF_CORE_READ((struct unix_sock *)socket, peer));
+		return;
+	}
+	connection = connection_at(connection_index(socket));
+	if (!connection)
+		return;
+	if (number == SYSCALL_SENDTO) {
+		client_sends(connection);
+		return;
+	}
+	/* With no backend to watch, reading is the first sign of a reply. */
+	if (!connection->backend)
+		reply_arrives(connection);
+	client_reads(connection);
+}
+
+SEC("tp_btf/sys_enter")
+int BPF_PROG(on_syscall, struct pt_regs *registers, long number)
+{
+	struct connection *connection;
+	struct task_state *task;
+	__u64 socket;
+	__u32 index;
+
+	if (number != SYSCALL_SENDTO && number != SYSCALL_RECVFROM && number != SYSCALL_CONNECT)
+		return 0;
+	index = task_index((__u32)bpf_get_current_pid_tgid());
+	task = task_at(index);
+	if (!task && number != SYSCALL_RECVFROM)
+		return 0;
+	connection = task ? connection_at(task->connection) : NULL;
+	if (connection && number != SYSCALL_SENDTO && connection->phase != CONNECTION_STARTING)
+		return 0;
+	socket = socket_of_descriptor(SYSCALL_ARGUMENT_1(registers));
+	if (!socket)
+		return 0;
+
+	if (task && task->occupant == OCCUPANT_CLIENT) {
+		if (number != SYSCALL_CONNECT)
+			client_calls(task, number, socket);
+		else if (is_unix(socket))
+			begin_unix_connection(index, SYSCALL_ARGUMENT_2(registers) + sizeof(short),
+					      true);
+	} else if (number == SYSCALL_RECVFROM) {
+		server_reads(socket);
+	} else if (connection && connection->server_socket == socket) {
+		backend_sends(task, connection);
+	}
+	return 0;
+}

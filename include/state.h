@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The state that the BPF programs keep, and that user space reads through shared memory. */
+#pragma once
+#include <linux/types.h>
+
+#include "cause_codes.h"
+#include "server_symbols.h"
+
+#define PID_LIMIT (4U << 20)
+#define PIDS_PER_WORD 4
+#define TASK_NAME_LENGTH 16
+#define CACHE_ALIGNED __attribute__((aligned(64)))
+
+/* Fixed before the programs load. */
+struct settings {
+	__u32 pid_namespace; /* inode number of pgtrace's own */
+	__u8 watches;	     /* attach: the clients are not ours */
+	__u8 uses_syscalls;  /* the kernel has no socket tracepoints */
+};
+
+enum drop {
+	DROP_TASK,	 /* no room to follow a process */
+	DROP_CONNECTION, /* no room to follow a connection */
+	DROP_EVENT,	 /* the ring buffer was full */
+	DROP_WAIT_READ,	 /* a wait event could not be read */
+	DROP_NAME,	 /* no room for one more neighbour's name */
+	DROP_COUNT,
+};
+
+struct control {
+	/* Written by user space. */
+	__u64 burst_until;	/* spans are emitted until this time */
+	__u32 launcher;		/* the children of this thread are the command */
+	__u32 watched;		/* attach: the postmaster to follow */
+	__u32 expected_clients; /* that connect before the window opens; 0 if unknown */
+	__u8 parking_is_idle;	/* --rate: parked time is no part of a transaction */
+	__u8 paused;		/* --duty: the scheduler programs are detached */
+
+	/* Written by the kernel, rarely. */
+	__u32 postmaster;     /* in the root namespace */
+	__u32 postmaster_pid; /* in pgtrace's */
+	struct server_symbols symbols;
+	__u64 window_opened_at;
+
+	/* Written by the kernel as connections come and go. */
+	__u64 first_connect_at CACHE_ALIGNED;
+	__u64 last_ready_at;
+	__u64 last_ended_at;
+	__u64 waited_for_window_ns; /* connected, while other clients were still connecting */
+	__u64 opened, ready, ended; /* connections, without pgbench's set-up one */
+	__u64 ended_after_ns;	    /* from the window's opening, summed */
+	__u64 ended_lifetime_ns;
+	__u32 connecting_threads;
+	__u32 highest_connection;
+	__u32 highest_task;
+	__u64 drops[DROP_COUNT];
+};
+
+enum task_phase {
+	TASK_UNKNOWN, /* not seen to switch yet */
+	TASK_ON_CPU,
+	TASK_RUNNABLE,
+	TASK_ASLEEP,
+};
+
+#define PAUSE_COUNT 8
+
+/* A stretch that a pgbench thread spent off its CPU. */
+struct pause {
+	__u64 start, end;
+	__u32 cause;
+};
+
+struct thread_state {
+	__u64 served_at; /* when it last sent or read, for any client */
+	__u64 paused_ns; /* since then */
+	__u32 next_pause;
+	__u32 last_connection;
+	__u32 connecting;  /* a connection whose Unix socket is not known yet */
+	__u32 connections; /* opened so far */
+	__u32 leader;	   /* task index of the main thread */
+	__u8 set_up;	   /* main thread: its set-up connection has been used */
+	struct pause pauses[PAUSE_COUNT];
+};
+
+struct process_state {
+	__u64 wait_address; /* cached once the backend is ready */
+	__u64 accepted_at;  /* when the postmaster turned to this process's connection */
+	__u64 forked_at;
+	__u64 free_at;	     /* postmaster: when it last woke up or forked */
+	__u64 startup_ns[4]; /* CONNECT_STARTUP_CPU onwards */
+};
+
+/* A process of the server, or a thread of pgbench. Only its waker writes from another CPU. */
+struct task_state {
+	__u64 since; /* start of the current phase */
+	__u64 woken_at;
+	__u64 fault_since;
+	__u64 fault_ns;	  /* running time in page faults, not yet charged */
+	__u32 pid;	  /* in pgtrace's namespace; 0 in a free entry */
+	__u32 waker;	  /* during bursts only */
+	__u32 connection; /* of a backend */
+	__u16 sleep_cause;
+	__u16 cpu;
+	__u8 occupant; /* enum occupant */
+	__u8 phase;    /* enum task_phase */
+	__u8 behind;   /* who had the CPU that it queued for; idle if it did not queue */
+	__u8 throttled;
+	union {
+		struct thread_state thread;
+		struct process_state process;
+	};
+} CACHE_ALIGNED;
+
+/* One side's time in the current turn. It reaches the ledger only if the turn proves to be its. */
+struct held_time {
+	__u64 turn_start;
+	__u64 activity_ns[ACTIVITY_COUNT];
+	__u64 sleep_ns;
+	__u32 sleep_cause;
+};
+
+enum connection_phase {
+	CONNECTION_FREE,
+	CONNECTION_STARTING,
+	CONNECTION_READY, /* no request yet */
+	CONNECTION_RUNNING,
+};
+
+/* The client holds the turn while reply_at > request_at. Each side writes its own. */
+struct connection {
+	__u64 request_at;
+	__u64 reply_at;
+	__u64 delivered_at; /* a reply arrived later than it was sent */
+	__u64 client_socket, server_socket;
+	__u32 thread, backend; /* task indexes, or 0 */
+	__u16 request_cpu;
+	__u8 phase; /* enum connection_phase */
+	__u8 is_setup;
+	__u8 sent_ahead; /* a request was sent during the server's turn */
+	__u8 replied;
+	__u8 between_transactions;
+	__u8 has_read;
+	__u64 group_ns[GROUP_COUNT] CACHE_ALIGNED;
+
+	struct held_time server CACHE_ALIGNED;
+	__u64 longest_wait_ns;
+	__u32 longest_wait;
+
+	struct held_time client CACHE_ALIGNED;
+	__u64 held_until;
+	__u64 queue_ns, parked_ns, parked_busy_ns, transport_ns;
+	__u64 round_trips;
+	__u64 transaction_start;
+	__u64 group_ns_at_start[GROUP_COUNT];
+
+	__u64 begun_at, connected_at, authenticating_since;
+	__u64 connect_ns[CONNECT_PART_COUNT];
+	__u64 handshake; /* TCP sequence numbers, until the server's socket is found */
+	__u32 backend_pid;
+} CACHE_ALIGNED;
+
+/* Latencies: 64 buckets per doubling from 2^10 ns, and a ledger for every 16 buckets. */
+#define LATENCY_MIN_BITS 10
+#define LATENCY_SUB_BITS 6
+#define LATENCY_BUCKETS 2048
+#define BUCKETS_PER_BAND 16
+#define LATENCY_BANDS (LATENCY_BUCKETS / BUCKETS_PER_BAND)
+#define SLOWEST_COUNT 16
+
+struct slow_transaction {
+	__u64 latency_ns;
+	__u64 ended_at;
+	__u64 group_ns[GROUP_COUNT];
+	__u32 pid;
+	__u32 longest_wait;
+};
+
+enum distance {
+	DISTANCE_SAME_CPU,
+	DISTANCE_SIBLING,
+	DISTANCE_SHARED_CACHE,
+	DISTANCE_SAME_NODE,
+	DISTANCE_OTHER_NODE,
+	DISTANCE_COUNT,
+};
+
+/* Equal numbers mean the same core, last-level cache or node. User space fills them in. */
+struct place {
+	__u32 core, cache, node;
+};
+
+#define OCCUPANCY_COUNT 8
+#define IDLE_STATE_COUNT 16
+
+struct occupancy {
+	__u64 start;
+	__u32 occupant;
+};
+
+/* Written by its own CPU only. */
+struct cpu_state {
+	__u64 switched_at;
+	__u64 occupied_since;
+	__u32 occupant;
+	__u32 next_occupancy;
+	__u64 throttled_from, throttled_until, throttled_group;
+	__u64 occupied_ns[OCCUPANT_COUNT]; /* up to occupied_since */
+	__u64 older_ns[OCCUPANT_COUNT];	   /* the same, a while ago */
+	__u64 newer_ns[OCCUPANT_COUNT];
+	__u64 newer_at;
+	struct occupancy earlier[OCCUPANCY_COUNT];
+	__u64 neighbour_ns;
+	char neighbour[TASK_NAME_LENGTH]; /* who ran longest in the last stretch of strangers */
+
+	__u64 round_trips, transactions, page_faults;
+	__u64 switches;
+	__u64 migrations[DISTANCE_COUNT];
+	__u64 replies[DISTANCE_COUNT]; /* by the distance between request and reply */
+	__u32 idle_state;
+	__u64 idle_exits[IDLE_STATE_COUNT], idle_exit_ns[IDLE_STATE_COUNT];
+	__u64 slowest_floor_ns;
+	__u32 least_slow;
+
+	__u64 cause_ns[CAUSE_COUNT];
+	__u64 latencies[LATENCY_BUCKETS];
+	__u64 band_ns[LATENCY_BANDS][GROUP_COUNT];
+	struct slow_transaction slowest[SLOWEST_COUNT];
+	struct place place CACHE_ALIGNED;
+};
+
+struct neighbour_key {
+	char name[TASK_NAME_LENGTH];
+	__u32 delayed; /* enum occupant */
+};

@@ -1,0 +1,106 @@
+#include "capture/kernel/support.h"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+static char first_warning[200];
+
+static bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
+}
+
+bool support_check_privileges(void)
+{
+	if (has_capability(CAP_SYS_ADMIN) ||
+	    (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
+		return true;
+	log_error("cannot trace without privileges");
+	log_detail("Loading BPF programs takes root, or CAP_BPF and CAP_PERFMON.");
+	log_hint("Run pgtrace under sudo; the command and the recording stay yours.");
+	return false;
+}
+
+struct btf *support_load_btf(void)
+{
+	struct btf *kernel = btf__load_vmlinux_btf();
+
+	if (kernel)
+		return kernel;
+	log_error("cannot trace on a kernel without BTF type information");
+	log_detail("File \"/sys/kernel/btf/vmlinux\" is missing or unreadable.");
+	log_hint("Use a kernel built with CONFIG_DEBUG_INFO_BTF=y; in a container, mount /sys.");
+	return NULL;
+}
+
+bool support_has_tracepoint(const struct btf *kernel, const char *name)
+{
+	const char *disabled = g_getenv("PGTRACE_DISABLE");
+	g_auto(GStrv) disabled_names = g_strsplit(disabled ? disabled : "", ",", -1);
+	g_autofree char *type = g_strconcat("btf_trace_", name, NULL);
+
+	return !g_strv_contains((const char *const *)disabled_names, name) &&
+	       btf__find_by_name_kind(kernel, type, BTF_KIND_TYPEDEF) > 0;
+}
+
+G_GNUC_PRINTF(2, 0)
+static int on_libbpf_message(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	if (level != LIBBPF_WARN)
+		return 0;
+	if (g_getenv("PGTRACE_DEBUG"))
+		return vfprintf(stderr, format, arguments);
+	if (!first_warning[0])
+		g_vsnprintf(first_warning, sizeof(first_warning), format, arguments);
+	return 0;
+}
+
+void support_capture_libbpf_log(void)
+{
+	first_warning[0] = '\0';
+	libbpf_set_print(on_libbpf_message);
+}
+
+void support_explain_failure(const char *what, int error)
+{
+	struct utsname system = {0};
+
+	uname(&system);
+	log_error("could not %s: %s", what, g_strerror(error));
+	if (first_warning[0])
+		log_detail("%s", g_strchomp(first_warning));
+	if (error == EPERM)
+		log_hint("A container, a user namespace or kernel lockdown can forbid BPF even to "
+			 "root. Run pgtrace on the host.");
+	else if (error == ENOMEM)
+		log_hint("Free some memory, or raise the memory limit of pgtrace's cgroup.");
+	else
+		log_hint("pgtrace needs Linux 5.14 or later, and this is %s. Set PGTRACE_DEBUG=1 "
+			 "to see the kernel's reason.",
+			 system.release);
+}
+
+int support_open_software_event(int event, int cpu)
+{
+	struct perf_event_attr attributes = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attributes),
+		.config = event,
+		.sample_period = 1,
+		.disabled = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}

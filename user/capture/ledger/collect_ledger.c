@@ -1,0 +1,126 @@
+/* Turns the kernel's counters into each interval's causes and counts. */
+#include "base/clock.h"
+#include "capture/ledger/cause_ids.h"
+#include "capture/ledger/totals.h"
+
+struct ledger_state {
+	struct totals last, now, accrued;
+	__u64 drops[DROP_COUNT];
+	int64_t waited_ns;
+};
+
+static const char *const tally_names[TALLY_COUNT] = {
+	[TALLY_ROUND_TRIPS] = "round_trips",
+	[TALLY_TRANSACTIONS] = "transactions",
+	[TALLY_PAGE_FAULTS] = "page_faults",
+	[TALLY_MIGRATIONS] = "migrations",
+	[TALLY_CONNECTIONS] = "connections",
+	[TALLY_CLIENT_CPU_NS] = "client.total_cpu_ns",
+	[TALLY_BACKGROUND_CPU_NS] = "background.cpu_ns",
+};
+
+static const char *const drop_names[DROP_COUNT] = {
+	[DROP_TASK] = "dropped.processes",	 [DROP_CONNECTION] = "dropped.connections",
+	[DROP_EVENT] = "dropped.events",	 [DROP_WAIT_READ] = "dropped.wait_events",
+	[DROP_NAME] = "dropped.neighbour_names",
+};
+
+/* The causes count from the window's start by themselves; what the machine did before does not. */
+static void window_opened(void *memory, struct capture *capture)
+{
+	struct ledger_state *state = memory;
+	const struct totals *now = &state->now;
+
+	if (window_includes_connecting(capture->pgbench))
+		return;
+	totals_read(&state->now, tracer_shared(capture->tracer), monotonic_ns(), false);
+	if (!capture->pgbench_pid) {
+		state->last = *now;
+		return;
+	}
+	for (unsigned part = 0; part < CONNECT_PART_COUNT; part++)
+		state->last.cause_ns[CAUSE_CONNECT + part] = now->cause_ns[CAUSE_CONNECT + part];
+	for (unsigned tally = TALLY_PAGE_FAULTS; tally <= TALLY_BACKGROUND_CPU_NS; tally++)
+		state->last.tallies[tally] = now->tallies[tally];
+}
+
+/* The kernel follows connections. What a client without one is doing depends on the run. */
+static void add_unconnected_time(struct ledger_state *state, struct capture *capture,
+				 struct interval_draft *draft, int64_t traced_ns)
+{
+	const struct control *control = tracer_shared(capture->tracer)->control;
+	const struct pgbench_options *pgbench = capture->pgbench;
+	const int64_t *tallies = state->accrued.tallies;
+	int64_t waited_ns = (int64_t)control->waited_for_window_ns;
+	int64_t unconnected_ns;
+
+	if (!pgbench)
+		return;
+	if (!pgbench->reconnects)
+		draft_add_time(draft, "client.finished", tallies[TALLY_ENDED_NS]);
+	if (!window_includes_connecting(pgbench) || control->drops[DROP_CONNECTION])
+		return;
+	unconnected_ns = pgbench->clients * traced_ns - tallies[TALLY_CONNECTED_NS];
+	if (pgbench->reconnects)
+		draft_add_time(draft, pgbench->rate > 0 ? "client.think" : "client.queue",
+			       unconnected_ns);
+	else
+		draft_add_time(draft, "connect.others", unconnected_ns - tallies[TALLY_ENDED_NS]);
+	draft_add_time(draft, "connect.others", waited_ns - state->waited_ns);
+	state->waited_ns = waited_ns;
+}
+
+static void add_drops(struct ledger_state *state, const struct control *control,
+		      struct interval_draft *draft)
+{
+	for (unsigned drop = 0; drop < DROP_COUNT; drop++) {
+		__u64 count = control->drops[drop];
+
+		draft_add_count(draft, drop_names[drop], (int64_t)(count - state->drops[drop]));
+		state->drops[drop] = count;
+	}
+}
+
+static void add_accrued(const struct totals *accrued, struct capture *capture,
+			struct interval_draft *draft)
+{
+	const int64_t *cause_ns = accrued->cause_ns;
+
+	for (unsigned code = 0; code < CAUSE_COUNT; code++) {
+		g_autofree char *id = cause_ns[code] ? cause_id_of(capture, code) : NULL;
+
+		if (id)
+			draft_add_time(draft, id, cause_ns[code]);
+	}
+	for (unsigned tally = 0; tally < TALLY_COUNT; tally++) {
+		if (tally_names[tally])
+			draft_add_count(draft, tally_names[tally], accrued->tallies[tally]);
+	}
+	draft_add_count(draft, "server.off_turn_ns",
+			accrued->tallies[TALLY_SERVER_CPU_NS] -
+				cause_ns[CAUSE_SERVER + ACTIVITY_CPU] -
+				cause_ns[CAUSE_SERVER + ACTIVITY_PAGE_FAULT]);
+}
+
+static void interval(void *memory, struct capture *capture, struct interval_draft *draft)
+{
+	struct ledger_state *state = memory;
+	const struct shared_state *shared = tracer_shared(capture->tracer);
+	bool has_exited = capture->window_end_ns && capture->pgbench_pid;
+	int64_t until_ns = has_exited ? capture->window_end_ns : draft->end_ns;
+
+	totals_read(&state->now, shared, until_ns, has_exited);
+	totals_add_change(&state->accrued, &state->last, &state->now);
+	state->last = state->now;
+	add_accrued(&state->accrued, capture, draft);
+	add_unconnected_time(state, capture, draft, until_ns - draft->start_ns);
+	add_drops(state, shared->control, draft);
+	state->accrued = (struct totals){0};
+}
+
+const struct collector ledger_collector = {
+	.name = "ledger",
+	.state_size = sizeof(struct ledger_state),
+	.window_opened = window_opened,
+	.interval = interval,
+};

@@ -1,0 +1,155 @@
+#include "capture/ledger/totals.h"
+
+static int64_t since(__u64 from, int64_t now_ns)
+{
+	return MAX(now_ns - (int64_t)from, 0);
+}
+
+static void add_cpu(struct totals *totals, const struct cpu_state *cpu, int64_t now_ns)
+{
+	static const enum tally running[OCCUPANT_COUNT] = {
+		[OCCUPANT_SERVER] = TALLY_SERVER_CPU_NS,
+		[OCCUPANT_CLIENT] = TALLY_CLIENT_CPU_NS,
+		[OCCUPANT_BACKGROUND] = TALLY_BACKGROUND_CPU_NS,
+	};
+	int64_t *tallies = totals->tallies;
+
+	for (unsigned code = 0; code < CAUSE_COUNT; code++)
+		totals->cause_ns[code] += (int64_t)cpu->cause_ns[code];
+	tallies[TALLY_ROUND_TRIPS] += (int64_t)cpu->round_trips;
+	tallies[TALLY_TRANSACTIONS] += (int64_t)cpu->transactions;
+	tallies[TALLY_PAGE_FAULTS] += (int64_t)cpu->page_faults;
+	tallies[TALLY_SWITCHES] += (int64_t)cpu->switches;
+	for (unsigned distance = 0; distance < DISTANCE_COUNT; distance++)
+		tallies[TALLY_MIGRATIONS] += (int64_t)cpu->migrations[distance];
+	for (unsigned occupant = OCCUPANT_SERVER; occupant <= OCCUPANT_BACKGROUND; occupant++) {
+		tallies[running[occupant]] += (int64_t)cpu->occupied_ns[occupant];
+		if (cpu->occupant == occupant)
+			tallies[running[occupant]] += since(cpu->occupied_since, now_ns);
+	}
+}
+
+/* Whom a task is queueing behind is settled when it runs; the CPU's main user is the best guess. */
+static unsigned busiest_occupant(const struct cpu_state *cpu)
+{
+	unsigned busiest = OCCUPANT_SERVER;
+
+	if (cpu->occupant == OCCUPANT_IDLE)
+		return OCCUPANT_IDLE;
+	for (unsigned occupant = OCCUPANT_SERVER; occupant < OCCUPANT_COUNT; occupant++) {
+		if (cpu->occupied_ns[occupant] - cpu->older_ns[occupant] >
+		    cpu->occupied_ns[busiest] - cpu->older_ns[busiest])
+			busiest = occupant;
+	}
+	return busiest;
+}
+
+static unsigned present_activity(const struct shared_state *shared, const struct task_state *task)
+{
+	if (task->phase == TASK_ON_CPU || task->phase == TASK_UNKNOWN)
+		return ACTIVITY_CPU;
+	if (task->throttled)
+		return ACTIVITY_THROTTLED;
+	if (task->behind)
+		return ACTIVITY_IDLE_EXIT + task->behind;
+	return ACTIVITY_IDLE_EXIT + busiest_occupant(&shared->cpus[task->cpu % shared->cpu_count]);
+}
+
+static void add_server_turn(struct totals *totals, const struct shared_state *shared,
+			    const struct connection *connection, __u64 turn_start, int64_t now_ns)
+{
+	const struct task_state *task = &shared->tasks[connection->backend];
+	const struct held_time *held = &connection->server;
+	__u64 from = MAX(task->since, turn_start);
+
+	if (held->turn_start == turn_start) {
+		for (unsigned activity = 0; activity < ACTIVITY_COUNT; activity++)
+			totals->cause_ns[CAUSE_SERVER + activity] +=
+				(int64_t)held->activity_ns[activity];
+		totals->cause_ns[held->sleep_cause % CAUSE_COUNT] += (int64_t)held->sleep_ns;
+	}
+	if (task->phase == TASK_ASLEEP) {
+		bool is_woken = task->woken_at != 0;
+		int64_t woken_ns = is_woken ? MIN((int64_t)task->woken_at, now_ns) : now_ns;
+		unsigned cause = task->sleep_cause % CAUSE_COUNT;
+
+		if (cause == CAUSE_CLIENT_READ || cause == CAUSE_CLIENT_WRITE)
+			cause = CAUSE_TRANSPORT;
+		totals->cause_ns[cause] += since(from, woken_ns);
+		from = MAX(from, (__u64)woken_ns);
+	}
+	totals->cause_ns[CAUSE_SERVER + present_activity(shared, task)] += since(from, now_ns);
+}
+
+static unsigned present_client_cause(const struct shared_state *shared,
+				     const struct connection *connection, __u64 turn_start)
+{
+	const struct task_state *task = &shared->tasks[connection->thread];
+	bool has_read = connection->has_read && connection->client.turn_start == turn_start;
+	bool sleeps = task->phase == TASK_ASLEEP && !task->woken_at;
+
+	if (!connection->thread)
+		return CAUSE_UNSEEN_CLIENT;
+	if (sleeps && (has_read || task->sleep_cause != CAUSE_PARKED))
+		return task->sleep_cause % CAUSE_COUNT;
+	if (task->thread.connections > 1)
+		return has_read ? CAUSE_PARKED_BUSY : CAUSE_QUEUE;
+	return sleeps ? CAUSE_TRANSPORT : CAUSE_CLIENT + present_activity(shared, task);
+}
+
+static void add_open_turn(struct totals *totals, const struct shared_state *shared,
+			  const struct connection *connection, int64_t now_ns)
+{
+	__u64 request_at = connection->request_at, reply_at = connection->reply_at;
+
+	if (reply_at > request_at)
+		totals->cause_ns[present_client_cause(shared, connection, reply_at)] +=
+			since(reply_at, now_ns);
+	else if (connection->backend)
+		add_server_turn(totals, shared, connection, request_at, now_ns);
+	else
+		totals->cause_ns[CAUSE_TRANSPORT] += since(request_at, now_ns);
+}
+
+static void add_connection(struct totals *totals, const struct shared_state *shared,
+			   const struct connection *connection, int64_t now_ns, bool has_exited)
+{
+	int64_t ended_ns = (int64_t)MAX(connection->request_at, connection->reply_at);
+
+	if (connection->phase != CONNECTION_RUNNING)
+		return;
+	if (has_exited) {
+		totals->tallies[TALLY_CONNECTED_NS] += since(connection->begun_at, ended_ns);
+		totals->tallies[TALLY_ENDED_NS] += since(ended_ns, now_ns);
+		return;
+	}
+	totals->tallies[TALLY_CONNECTED_NS] += since(connection->begun_at, now_ns);
+	add_open_turn(totals, shared, connection, now_ns);
+}
+
+void totals_read(struct totals *totals, const struct shared_state *shared, int64_t now_ns,
+		 bool has_exited)
+{
+	const struct control *control = shared->control;
+
+	*totals = (struct totals){0};
+	FOR_EACH_CPU(shared, cpu) {
+		if (cpu->switched_at)
+			add_cpu(totals, cpu, now_ns);
+	}
+	totals->tallies[TALLY_CONNECTIONS] = (int64_t)control->ready;
+	totals->tallies[TALLY_CONNECTED_NS] = (int64_t)control->ended_lifetime_ns;
+	totals->tallies[TALLY_ENDED_NS] =
+		(int64_t)control->ended * since(control->window_opened_at, now_ns) -
+		(int64_t)control->ended_after_ns;
+	FOR_EACH_CONNECTION(shared, connection)
+		add_connection(totals, shared, connection, now_ns, has_exited);
+}
+
+void totals_add_change(struct totals *sum, const struct totals *earlier, const struct totals *later)
+{
+	for (unsigned code = 0; code < CAUSE_COUNT; code++)
+		sum->cause_ns[code] += later->cause_ns[code] - earlier->cause_ns[code];
+	for (unsigned tally = 0; tally < TALLY_COUNT; tally++)
+		sum->tallies[tally] += later->tallies[tally] - earlier->tallies[tally];
+}
