@@ -1,6 +1,7 @@
 /* pgtrace report: explains a recording, on any machine and without privileges. */
 #include <unistd.h>
 
+#include "analysis/profile.h"
 #include "analysis/report.h"
 #include "analysis/series.h"
 #include "base/log.h"
@@ -11,7 +12,7 @@
 
 #define FORMATS                                                                                    \
 	(FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON) |         \
-	 FORMAT_BIT(FORMAT_PERFETTO))
+	 FORMAT_BIT(FORMAT_PERFETTO) | FORMAT_BIT(FORMAT_FOLDED))
 #define TYPICAL_RUN G_MININT
 
 static const struct usage usage = {
@@ -64,6 +65,24 @@ static bool run_is_reportable(const struct recording *recording, const struct ru
 	return false;
 }
 
+static bool print_stacks(const struct run *run, struct time_range range)
+{
+	json_auto_t *document = json_pack("{so}", "stacks", profile_all_stacks(run));
+
+	if (!range_is_whole(range)) {
+		log_error("cannot limit folded stacks with --from or --to");
+		log_detail("Stacks are recorded for the whole run only.");
+		return false;
+	}
+	if (json_array_size(json_object_get(document, "stacks")) == 0) {
+		log_error("the run has no CPU samples");
+		log_detail(
+			"It was untraced, cut short or too brief, or sampling was not possible.");
+		return false;
+	}
+	return render_document(stdout, FORMAT_FOLDED, document) == 0;
+}
+
 static bool print_report(const struct recording *recording, const struct request *request)
 {
 	size_t index = (size_t)request->run - 1;
@@ -83,6 +102,8 @@ static bool print_report(const struct recording *recording, const struct request
 		return false;
 	if (request->format == FORMAT_PERFETTO)
 		return render_perfetto(stdout, run, request->range);
+	if (request->format == FORMAT_FOLDED)
+		return print_stacks(run, request->range);
 	report = report_of_recorded_run(recording, index, request->range);
 	error = render_document(stdout, request->format, report);
 	json_decref(report);
@@ -95,7 +116,7 @@ int command_report(int argc, char **argv)
 	g_autofree char *format = NULL;
 	const GOptionEntry entries[] = {
 		{"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
-		 "text (default), markdown, json or perfetto", "FORMAT"},
+		 "text (default), markdown, json, perfetto or folded", "FORMAT"},
 		{"from", 0, 0, G_OPTION_ARG_DOUBLE, &request.range.from_s,
 		 "leave out what came before this time in the run", "SECONDS"},
 		{"to", 0, 0, G_OPTION_ARG_DOUBLE, &request.range.to_s,

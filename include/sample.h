@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What the CPU sampler hands to user space. */
+#pragma once
+#include <linux/types.h>
+
+#define SAMPLE_MAX_FRAMES 64 /* of the kernel's stack, and again of the user's */
+#define SAMPLE_MAX_STATEMENT 1024
+
+/* Whose CPU time a sample stands for. The ledger charges the first two as running time. */
+enum sample_group {
+	SAMPLE_SERVER,
+	SAMPLE_CLIENT,
+	SAMPLE_SERVER_OFF_TURN,
+	SAMPLE_SERVER_CONNECTING,
+	SAMPLE_CLIENT_CONNECTING,
+	SAMPLE_BACKGROUND,
+	SAMPLE_GROUPS,
+};
+
+enum hardware_event {
+	HARDWARE_CYCLES,
+	HARDWARE_INSTRUCTIONS,
+	HARDWARE_EVENTS,
+};
+
+struct cpu_sample {
+	__u32 type; /* EVENT_SAMPLE */
+	__u32 pid;
+	__u64 at;
+	__u8 group;
+	__u8 in_page_fault;
+	__u8 kernel_frames, user_frames;
+	/* The kernel's frames, then the user's, each innermost first; then the statement, if any.
+	 */
+	__u64 data[2 * SAMPLE_MAX_FRAMES + SAMPLE_MAX_STATEMENT / 8];
+};

@@ -1,0 +1,247 @@
+/* The profile, from samples to the report and the comparison. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <string.h>
+
+#include "analysis/profile.h"
+#include "analysis/report.h"
+#include "capture/profile/tally.h"
+#include "support/synthetic.h"
+
+#define KERNEL (UINT64_C(1) << 63)
+#define assert_near(actual, expected) assert_true(fabs((actual) - (expected)) < 0.01)
+
+/* Functions are 1,000 places long. */
+static struct code_name name_place(void *context G_GNUC_UNUSED, code_place place)
+{
+	static const char *const user[] = {NULL, "main", "parse", "plan"};
+	static const char *const kernel[] = {"tcp_rcv", "handle_softirqs", "sendto"};
+	code_place function = (place & ~KERNEL) / 1000;
+
+	if (place_is_kernel(place))
+		return (struct code_name){function < 3 ? kernel[function] : NULL, "kernel"};
+	return (struct code_name){function < 4 ? user[function] : NULL, "postgres"};
+}
+
+#define ADD(tally, group, times, ...)                                                              \
+	for (int time = 0; time < (times); time++)                                                 \
+	tally_add_stack(tally, group, (code_place[]){__VA_ARGS__},                                 \
+			sizeof((code_place[]){__VA_ARGS__}) / sizeof(code_place))
+
+/* A cycle of `cpu_us`, all of it the backend's CPU time. */
+static struct recording *recording_with(const char *profile, double cpu_us)
+{
+	struct synthetic *synthetic = synthetic_new();
+
+	synthetic_steady(synthetic, 1, 1, "{'server.cpu':%f}", cpu_us);
+	synthetic_summary(synthetic, 1);
+	synthetic_put(synthetic, "profile", "%s", profile);
+	return synthetic_finish(synthetic);
+}
+
+static struct recording *recording_of_tally(struct tally *tally)
+{
+	json_auto_t *record = tally_record(tally, name_place, NULL);
+	g_autofree char *text = json_dumps(record, 0);
+
+	tally_free(tally);
+	return recording_with(text, 100);
+}
+
+static const json_t *row_with(const json_t *rows, const char *key, const char *value)
+{
+	json_t *row;
+	size_t index;
+
+	json_array_foreach(rows, index, row) {
+		if (g_strcmp0(get_string(row, key), value) == 0)
+			return row;
+	}
+	return NULL;
+}
+
+static double us_of(const json_t *profile, const char *list, const char *key, const char *value)
+{
+	return get_number(row_with(json_object_get(profile, list), key, value), "us_per_tx");
+}
+
+static void samples_divide_the_ledgers_total(void **state G_GNUC_UNUSED)
+{
+	struct tally *tally = tally_new();
+	struct recording *recording;
+	json_auto_t *report = NULL;
+	const json_t *profile, *side;
+	g_autofree char *text = NULL;
+
+	ADD(tally, SAMPLE_SERVER, 300, 2001, 1001);
+	ADD(tally, SAMPLE_SERVER, 200, 2002, 3001, 1001);
+	ADD(tally, SAMPLE_SERVER, 200, 9000);
+	ADD(tally, SAMPLE_SERVER, 200, KERNEL + 2000, 1001);
+	ADD(tally, SAMPLE_SERVER, 100, KERNEL, KERNEL + 1000, KERNEL + 2000, 1001);
+	ADD(tally, SAMPLE_SERVER_OFF_TURN, 500, 3001);
+	ADD(tally, SAMPLE_SERVER_CONNECTING, 500, 3001);
+	tally_add_statement(tally, "select 1");
+	tally_add_statement(tally, "select  22");
+	tally_add_statement(tally, "select -3");
+	tally_add_statement(tally, "");
+	recording = recording_of_tally(tally);
+	report = report_of_run(first_run(recording), WHOLE_RUN);
+	profile = json_object_get(report, "profile");
+	side = json_object_get(json_object_get(profile, "sides"), "server");
+	text = rendered(report, FORMAT_TEXT);
+
+	assert_near(get_number(side, "user_us_per_tx"), 70);
+	assert_near(get_number(side, "kernel_us_per_tx"), 20);
+	assert_near(get_number(side, "interrupt_us_per_tx"), 10);
+	assert_near(us_of(profile, "functions", "name", "parse"), 50);
+	assert_near(us_of(profile, "functions", "name", "[unknown]"), 20);
+	assert_null(row_with(json_object_get(profile, "functions"), "name", "plan"));
+	assert_non_null(row_with(json_object_get(profile, "connecting"), "name", "plan"));
+	assert_near(us_of(profile, "stacks", "stack", "server;main;plan;parse"), 20);
+	assert_near(us_of(profile, "stacks", "stack", "server;main;sendto_[k]"), 20);
+	assert_near(us_of(profile, "statements", "statement", "select ?"), 75);
+	assert_near(us_of(profile, "statements", "statement", "[between statements]"), 25);
+	assert_non_null(strstr(text, "parse"));
+	recording_free(recording);
+}
+
+static void a_full_tally_keeps_each_functions_total(void **state G_GNUC_UNUSED)
+{
+	struct tally *tally = tally_new();
+	struct recording *recording;
+	json_auto_t *report = NULL;
+	const json_t *profile;
+
+	for (code_place i = 0; i < 120000; i++) {
+		code_place places[9] = {i % 4 ? 2000 + i / 120 : 3000 + i / 120, i + 4000};
+
+		for (int depth = 2; depth < 9; depth++)
+			places[depth] = (i >> (2 * depth - 2) & 3) * 1000;
+		tally_add_stack(tally, SAMPLE_SERVER, places, G_N_ELEMENTS(places));
+	}
+	for (int i = 0; i < 1000; i++) {
+		g_autofree char *statement = g_strdup_printf("table t%d", i);
+
+		tally_add_statement(tally, statement);
+	}
+	recording = recording_of_tally(tally);
+	report = report_of_run(first_run(recording), WHOLE_RUN);
+	profile = json_object_get(report, "profile");
+
+	assert_in_range(json_array_size(json_object_get(
+				profile_group(first_run(recording), NULL, PROFILE_SERVER).record,
+				"stacks")),
+			3000, 3010);
+	assert_near(get_number(profile, "samples"), 120000);
+	assert_near(us_of(profile, "functions", "name", "parse"), 75);
+	assert_near(us_of(profile, "statements", "statement", "[other statements]"), 80);
+	recording_free(recording);
+}
+
+static void folded_stacks_stay_one_to_a_line(void **state G_GNUC_UNUSED)
+{
+	struct recording *recording = recording_with(
+		"{'frames':[['a;b\\n','postgres'],[null,'libc.so.6'],7],'groups':[{'side':'server',"
+		"'phase':'off_turn','stacks':[[5,0,1],[2,-1,2,99],[-4,0],[],'x']}]}",
+		100);
+	json_auto_t *document =
+		json_pack("{so}", "stacks", profile_all_stacks(first_run(recording)));
+	g_autofree char *text = rendered(document, FORMAT_FOLDED);
+
+	assert_string_equal(text, "server_off_turn;[unknown in libc.so.6];a:b\\x0a 5\n"
+				  "server_off_turn;[unknown in [unknown]];[unknown in [unknown]];"
+				  "[unknown in [unknown]] 2\n");
+	recording_free(recording);
+}
+
+/* Two functions of postgres, with ten samples for each microsecond. */
+static struct recording *two_functions(const char *symbols, const char *second, int first_us,
+				       int second_us)
+{
+	g_autofree char *profile = g_strdup_printf(
+		"{'frames':[['first','postgres'],[%s,'postgres']],'symbols':{'postgres':'%s'},"
+		"'groups':[{'side':'server','phase':'turn','stacks':[[%d,0],[%d,1]]}]}",
+		second, symbols, 10 * first_us, 10 * second_us);
+
+	return recording_with(profile, first_us + second_us);
+}
+
+/* Frees the recordings. The first half are side A. */
+static json_t *compare(struct recording **recordings, size_t count)
+{
+	const struct run *runs[6] = {0};
+	json_t *changes;
+
+	for (size_t i = 0; i < count; i++)
+		runs[i] = first_run(recordings[i]);
+	changes = profile_compare(runs, count / 2, runs + count / 2, count / 2);
+	for (size_t i = 0; i < count; i++)
+		recording_free(recordings[i]);
+	return changes;
+}
+
+static void the_function_that_grew_comes_first(void **state G_GNUC_UNUSED)
+{
+	struct recording *pair[] = {two_functions("symtab", "'f.part.0'", 99, 1),
+				    two_functions("debug file", "'f.isra.3'", 100, 25)};
+	json_auto_t *changes = compare(pair, 2);
+	const json_t *first = json_array_get(changes, 0);
+
+	assert_int_equal(json_array_size(changes), 2);
+	assert_string_equal(get_string(first, "name"), "f");
+	assert_near(get_number(first, "delta_us_per_tx"), 24);
+	assert_true(get_bool(first, "significant"));
+	assert_true(json_is_null(json_object_get(first, "interval_us")));
+	assert_false(get_bool(json_array_get(changes, 1), "significant"));
+}
+
+static void noise_between_runs_is_no_change(void **state G_GNUC_UNUSED)
+{
+	const int us[] = {100, 300, 150, 400, 100, 300};
+	struct recording *runs[6];
+	json_auto_t *changes = NULL;
+
+	for (int i = 0; i < 6; i++)
+		runs[i] = two_functions("symtab", "'f'", us[i], 100);
+	changes = compare(runs, 6);
+	assert_true(get_number(json_array_get(changes, 0), "delta_us_per_tx") > 80);
+	assert_false(get_bool(json_array_get(changes, 0), "significant"));
+}
+
+static void stripping_is_no_change(void **state G_GNUC_UNUSED)
+{
+	struct recording *pair[] = {two_functions("symtab", "'f'", 50, 50),
+				    two_functions("dynsym", "null", 50, 50)};
+	json_auto_t *changes = compare(pair, 2);
+
+	assert_int_equal(json_array_size(changes), 1);
+	assert_string_equal(get_string(json_array_get(changes, 0), "name"), "[all]");
+	assert_near(get_number(json_array_get(changes, 0), "delta_us_per_tx"), 0);
+}
+
+static void a_side_without_samples_gives_nothing(void **state G_GNUC_UNUSED)
+{
+	struct recording *pair[] = {two_functions("symtab", "'f'", 50, 50),
+				    recording_with("{}", 9)};
+	json_auto_t *changes = compare(pair, 2);
+
+	assert_int_equal(json_array_size(changes), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(samples_divide_the_ledgers_total),
+		cmocka_unit_test(a_full_tally_keeps_each_functions_total),
+		cmocka_unit_test(folded_stacks_stay_one_to_a_line),
+		cmocka_unit_test(the_function_that_grew_comes_first),
+		cmocka_unit_test(noise_between_runs_is_no_change),
+		cmocka_unit_test(stripping_is_no_change),
+		cmocka_unit_test(a_side_without_samples_gives_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
