@@ -19,6 +19,8 @@ static void (*const sections[])(struct analysis *analysis) = {
 	analyse_idle,
 	analyse_placement,
 	analyse_faults,
+	analyse_profile,
+	analyse_findings,
 	analyse_caveats,
 	analyse_answer,
 	analyse_timeline,

@@ -10,6 +10,8 @@ void analyse_steal(struct analysis *analysis);
 void analyse_idle(struct analysis *analysis);
 void analyse_placement(struct analysis *analysis);
 void analyse_faults(struct analysis *analysis);
+void analyse_profile(struct analysis *analysis);
+void analyse_findings(struct analysis *analysis);
 void analyse_answer(struct analysis *analysis);
 void analyse_caveats(struct analysis *analysis);
 void analyse_timeline(struct analysis *analysis);

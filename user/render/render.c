@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "render/profile_text.h"
 #include "render/sections.h"
 
 static const struct section {
@@ -21,6 +22,8 @@ static const struct section {
 	{"report", print_timeline},
 	{"report", print_tail},
 	{"report", print_connections},
+	{"report", print_profile},
+	{"report", print_findings},
 	{"report", print_run_notes},
 	{"report", print_not_observed},
 	{"compare", print_answer},
@@ -62,6 +65,9 @@ int render_document(FILE *out, enum format format, const json_t *document)
 		break;
 	case FORMAT_JSON:
 		render_json(out, document);
+		break;
+	case FORMAT_FOLDED:
+		render_folded_stacks(out, json_object_get(document, "stacks"));
 		break;
 	default:
 		log_error("this format is not available here");

@@ -13,6 +13,8 @@ void print_timeline(struct page *page, const json_t *report);
 void print_tail(struct page *page, const json_t *report);
 void print_connections(struct page *page, const json_t *report);
 void print_connection_growth(struct page *page, const json_t *report);
+void print_profile(struct page *page, const json_t *report);
+void print_findings(struct page *page, const json_t *document);
 void print_run_notes(struct page *page, const json_t *report);
 void print_not_observed(struct page *page, const json_t *document);
 

@@ -1,0 +1,6 @@
+/* What is wrong with a benchmark or its machine, with the evidence and the fix. */
+#pragma once
+#include "base/json.h"
+
+/* The findings that need no run, from host.* and server.* facts. A new reference to an array. */
+json_t *findings_of_facts(const json_t *facts);

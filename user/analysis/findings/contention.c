@@ -1,0 +1,155 @@
+/* Findings about who else wanted, or withheld, the CPU. */
+#include "analysis/findings/rules.h"
+
+#define BUSY_LOAD 1.0
+/* Throttled this much of the window, a cgroup with work to do cannot have gone unnoticed. */
+#define MUCH_THROTTLED 0.2
+
+static const struct side {
+	const char *name;
+	const char *row, *cpus, *quota, *file, *periods, *throttled_ms;
+} sides[] = {
+#define SIDE(name, key)                                                                            \
+	{                                                                                          \
+		name, key ".sched.throttled", key ".cpus", key ".cpu_quota",                       \
+			key ".cpu_quota_file", key ".throttled_periods", key ".throttled_ms"       \
+	}
+	SIDE("The server", "server"),
+	SIDE("pgbench", "client"),
+#undef SIDE
+};
+
+static double throttled_share_of_window(const struct evidence *evidence, const struct side *side)
+{
+	if (!evidence->analysis || !range_is_whole(evidence->analysis->range))
+		return NAN;
+	return fact_number(evidence, side->throttled_ms) / 1e3 /
+	       evidence->analysis->ledger->window_s;
+}
+
+static bool kernel_denies_throttling(const struct evidence *evidence, const struct side *side)
+{
+	return fact_number(evidence, side->periods) == 0;
+}
+
+static bool set_quota_evidence(const struct evidence *evidence, const struct side *side,
+			       json_t *finding)
+{
+	double share = share_of(evidence, side->row, NULL);
+	double quota = fact_number(evidence, side->quota);
+	double counted = throttled_share_of_window(evidence, side);
+
+	if (share >= SLIGHT_SHARE && !kernel_denies_throttling(evidence, side)) {
+		set_format(finding, "evidence",
+			   "Waiting for the next period takes %.0f%% of a transaction.",
+			   100 * share);
+		set_number(finding, "share", share);
+	} else if (counted >= MUCH_THROTTLED) {
+		set_format(finding, "evidence", "cpu.stat counts %.0f ms of throttling.",
+			   fact_number(evidence, side->throttled_ms));
+	} else if (isnan(share) && quota < fact_number(evidence, side->cpus)) {
+		set_format(finding, "evidence", "It could otherwise use %.0f.",
+			   fact_number(evidence, side->cpus));
+	}
+	return json_object_size(finding) > 0;
+}
+
+void find_quota(const struct evidence *evidence, json_t *finding)
+{
+	for (const struct side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
+		const char *file = get_string(evidence->facts, side->file);
+		double quota = fact_number(evidence, side->quota);
+
+		if (!set_quota_evidence(evidence, side, finding))
+			continue;
+		if (isfinite(quota))
+			set_format(finding, "message", "%s is held to %g CPUs by a cgroup quota.",
+				   side->name, quota);
+		else
+			set_format(finding, "message", "%s is throttled by a cgroup quota.",
+				   side->name);
+		set_format(finding, "fix",
+			   "Lift it (docker update --cpus, systemd's CPUQuota=%s%s), and limit "
+			   "cores with a cpuset instead.",
+			   file ? ", or " : "", file ? file : "");
+		return;
+	}
+}
+
+/* The ledger and the kernel's cpu.stat measure throttling independently. */
+void find_throttling_mismatch(const struct evidence *evidence, json_t *finding)
+{
+	for (const struct side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
+		double share = share_of(evidence, side->row, NULL);
+		bool invented = share >= SLIGHT_SHARE && kernel_denies_throttling(evidence, side);
+		bool missed = share < SLIGHT_SHARE / 2 &&
+			      throttled_share_of_window(evidence, side) >= MUCH_THROTTLED;
+
+		if (!invented && !missed)
+			continue;
+		set_format(finding, "message", "Do not trust the row %s: cpu.stat contradicts it.",
+			   side->row);
+		set_format(finding, "evidence",
+			   "The row has %.1f%% of a transaction; cpu.stat counts %.0f ms in %.0f "
+			   "periods.",
+			   100 * share, fact_number(evidence, side->throttled_ms),
+			   fact_number(evidence, side->periods));
+		set_string(finding, "fix",
+			   "Read it and the run-queue rows as one, and report this with the output "
+			   "of pgtrace doctor.");
+		return;
+	}
+}
+
+void find_steal(const struct evidence *evidence, json_t *finding)
+{
+	double share = share_of(evidence, "server.cpu.steal", "client.cpu.steal", NULL);
+
+	if (!(share >= SLIGHT_SHARE))
+		return;
+	set_string(finding, "message", "The hypervisor gave the cores to others during the run.");
+	set_format(finding, "evidence", "Stolen time is about %.0f%% of a transaction.",
+		   100 * share);
+	set_string(finding, "fix",
+		   "Use dedicated cores, or compare only in interleaved rounds: pgtrace ab.");
+	set_number(finding, "share", share);
+}
+
+static const char *const neighbour_rows[] = {"server.sched.runqueue.other",
+					     "client.sched.runqueue.other"};
+
+/* The stranger behind most of the wait, or NULL. */
+static const char *main_neighbour(const struct evidence *evidence)
+{
+	const json_t *largest = NULL;
+
+	for (size_t index = 0; index < G_N_ELEMENTS(neighbour_rows); index++) {
+		const json_t *row =
+			find_by_id(evidence_section(evidence, "causes"), neighbour_rows[index]);
+		const json_t *detail = json_array_get(json_object_get(row, "details"), 0);
+
+		if (get_number(detail, "us_per_tx") > get_number_or(largest, "us_per_tx", 0))
+			largest = detail;
+	}
+	return get_string(largest, "name");
+}
+
+void find_busy_neighbour(const struct evidence *evidence, json_t *finding)
+{
+	double share = share_of(evidence, neighbour_rows[0], neighbour_rows[1], NULL);
+	const char *name = main_neighbour(evidence);
+	double load = fact_number(evidence, "host.load");
+
+	/* Before a run, the load average may be that of the run before: only doctor goes by it. */
+	if (share >= NOTABLE_SHARE)
+		set_format(finding, "evidence",
+			   "Waiting behind them takes %.0f%% of a transaction%s%s%s.", 100 * share,
+			   name ? "; the busiest is \"" : "", name ? name : "", name ? "\"" : "");
+	else if (!evidence->analysis && load >= BUSY_LOAD)
+		set_format(finding, "evidence", "The load average is %.1f.", load);
+	else
+		return;
+	set_string(finding, "message", "Other programs compete for the cores.");
+	set_string(finding, "fix", "Stop them, or keep them on other cores with taskset.");
+	set_number(finding, "share", share);
+}

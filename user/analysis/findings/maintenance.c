@@ -1,0 +1,141 @@
+/* Findings about the server's own upkeep during the run. */
+#include "analysis/findings/rules.h"
+
+/* TPS over less than this is mostly noise. */
+#define MEASURABLE_S 0.5
+
+struct upkeep {
+	size_t count;
+	double first_s;
+	double seconds;	 /* with at least one going on */
+	double slowdown; /* of TPS meanwhile, against the rest of the run; NAN if unmeasurable */
+	double share;	 /* of the run's transactions that this cost, or at most could have */
+};
+
+static int by_start(const void *left, const void *right)
+{
+	const struct time_range *a = left, *b = right;
+
+	return (a->from_s > b->from_s) - (a->from_s < b->from_s);
+}
+
+static GArray *spans_of(const struct analysis *analysis, const char *kind)
+{
+	GArray *spans = g_array_new(FALSE, FALSE, sizeof(struct time_range));
+	double start_s = fmax(0, analysis->range.from_s);
+	double end_s = start_s + analysis->ledger->window_s;
+	json_t *event;
+	size_t index;
+
+	json_array_foreach(run_records(analysis->run, "event"), index, event) {
+		struct time_range span = {
+			fmax(start_s, get_number(event, "at_us") / 1e6),
+			fmin(end_s, get_number(event, "end_us") / 1e6),
+		};
+
+		if (g_strcmp0(get_string(event, "kind"), kind) == 0 && span.from_s <= span.to_s)
+			g_array_append_val(spans, span);
+	}
+	g_array_sort(spans, by_start);
+	return spans;
+}
+
+static struct upkeep upkeep_of(const struct analysis *analysis, const char *kind)
+{
+	g_autoptr(GArray) spans = spans_of(analysis, kind);
+	const struct ledger *whole = analysis->ledger;
+	struct counting counting = counting_of_run(analysis->run);
+	struct upkeep upkeep = {.count = spans->len, .slowdown = NAN};
+	double transactions = 0, covered_s = -INFINITY, other_s;
+
+	for (guint i = 0; i < spans->len; i++) {
+		struct time_range span = g_array_index(spans, struct time_range, i);
+		struct ledger *part;
+
+		if (i == 0)
+			upkeep.first_s = span.from_s;
+		span.from_s = fmax(span.from_s, covered_s);
+		if (span.from_s >= span.to_s)
+			continue;
+		covered_s = span.to_s;
+		part = ledger_build_counted(analysis->run, span, &counting);
+		transactions += part->transactions;
+		upkeep.seconds += span.to_s - span.from_s;
+		ledger_free(part);
+	}
+	other_s = whole->window_s - upkeep.seconds;
+	if (upkeep.seconds >= MEASURABLE_S && other_s >= MEASURABLE_S && !whole->paced)
+		upkeep.slowdown = 1 - transactions / upkeep.seconds /
+					      ((whole->transactions - transactions) / other_s);
+	upkeep.share = (isfinite(upkeep.slowdown) ? upkeep.slowdown : 1) * upkeep.seconds /
+		       whole->window_s;
+	return upkeep;
+}
+
+static void set_upkeep_evidence(json_t *finding, const struct upkeep *upkeep)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (upkeep->count == 1)
+		g_string_printf(text, "It ran for %.1f s from %.1f s", upkeep->seconds,
+				upkeep->first_s);
+	else
+		g_string_printf(text, "%zu ran for %.1f s in all, the first from %.1f s",
+				upkeep->count, upkeep->seconds, upkeep->first_s);
+	if (upkeep->slowdown >= SLIGHT_SHARE) {
+		g_string_append_printf(text, "; TPS was %.0f%% lower meanwhile",
+				       100 * upkeep->slowdown);
+		set_number(finding, "share", upkeep->share);
+	}
+	set_format(finding, "evidence", "%s.", text->str);
+}
+
+/* The statistics cover the whole run, and stand in where no process was seen at work. */
+static double counted(const struct evidence *evidence, const char *key)
+{
+	return range_is_whole(evidence->analysis->range) ? fact_number(evidence, key) : NAN;
+}
+
+/* A writer goes on paying after the checkpoint, in full-page images: that cost is not measured. */
+void find_checkpoint(const struct evidence *evidence, json_t *finding)
+{
+	bool only_reads = json_is_false(json_object_get(evidence->facts, "pgbench.writes"));
+	struct upkeep upkeep;
+
+	if (!evidence->analysis)
+		return;
+	upkeep = upkeep_of(evidence->analysis, "checkpoint");
+	if (upkeep.count && (!only_reads || upkeep.share >= SLIGHT_SHARE))
+		set_upkeep_evidence(finding, &upkeep);
+	else if (!upkeep.count && !only_reads && counted(evidence, "stats.checkpoints") > 0)
+		set_format(finding, "evidence", "The server counted %.0f.",
+			   counted(evidence, "stats.checkpoints"));
+	else
+		return;
+	set_string(finding, "message",
+		   "A checkpoint fell inside the run, so a run without one is not comparable.");
+	set_string(finding, "fix",
+		   "Start each run alike with --prepare 'psql -c checkpoint'; to keep them out, "
+		   "raise max_wal_size and checkpoint_timeout.");
+}
+
+void find_autovacuum(const struct evidence *evidence, json_t *finding)
+{
+	struct upkeep upkeep;
+
+	if (!evidence->analysis)
+		return;
+	upkeep = upkeep_of(evidence->analysis, "autovacuum");
+	if (upkeep.count && upkeep.share >= SLIGHT_SHARE)
+		set_upkeep_evidence(finding, &upkeep);
+	else if (!upkeep.count && !evidence_is_traced(evidence) &&
+		 counted(evidence, "stats.autovacuums") > 0)
+		set_format(finding, "evidence", "The server counted %.0f.",
+			   counted(evidence, "stats.autovacuums"));
+	else
+		return;
+	set_string(finding, "message", "Autovacuum worked during the run.");
+	set_string(finding, "fix",
+		   "Start each run alike with --prepare 'vacuumdb --analyze', or set "
+		   "autovacuum = off for short runs.");
+}

@@ -1,0 +1,109 @@
+/* Findings about how pgbench was run. */
+#include <string.h>
+
+#include "analysis/findings/rules.h"
+
+#define SHORT_RUN_S 60
+#define SATURATED 0.75
+/* A thread that shares its core cannot reach that, and its clients queue all the same. */
+#define BUSY_WHILE_CLIENTS_QUEUE 0.4
+
+static double summary_number(const struct evidence *evidence, const char *key)
+{
+	g_autofree char *fact = g_strconcat("pgbench.", key, NULL);
+
+	return get_number_or(evidence_section(evidence, "pgbench"), key,
+			     fact_number(evidence, fact));
+}
+
+static bool waits_for_branches(const struct evidence *evidence)
+{
+	json_t *root;
+	size_t index;
+
+	json_array_foreach(evidence_section(evidence, "roots"), index, root) {
+		if (g_strcmp0(get_string(root, "relation"), "pgbench_branches") == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Of the built-in scripts, only tpcb-like updates a table small enough for clients to collide. */
+void find_small_scale(const struct evidence *evidence, json_t *finding)
+{
+	bool is_built_in = strstr(fact_text(evidence, "pgbench.scripts"), "tpcb-like");
+	double clients = summary_number(evidence, "clients");
+	double scale = get_number_or(evidence->facts, "server.scale",
+				     is_built_in ? summary_number(evidence, "scale") : NAN);
+	double share = share_of(evidence, "server.wait.lock", NULL);
+
+	if (!(is_built_in || waits_for_branches(evidence)) || !(clients > 1 && scale <= clients) ||
+	    share < NOTABLE_SHARE)
+		return;
+	set_string(finding, "message",
+		   "The scale is too small for the clients: they queue for the rows of "
+		   "pgbench_branches.");
+	if (isnan(share))
+		set_format(finding, "evidence", "Scale %.0f, %.0f clients.", scale, clients);
+	else
+		set_format(finding, "evidence",
+			   "Scale %.0f, %.0f clients; lock waits take %.0f%% of a transaction.",
+			   scale, clients, 100 * share);
+	set_format(finding, "fix", "pgbench -i -s %.0f, or skip that update with -N.",
+		   10 * clients);
+	set_number(finding, "share", share);
+}
+
+void find_short_run(const struct evidence *evidence, json_t *finding)
+{
+	const json_t *summary = evidence_section(evidence, "pgbench");
+	double seconds = get_number(summary, "transactions") / get_number(summary, "tps");
+
+	/* -T counts the time to connect, and the window does not. */
+	if (!(seconds < SHORT_RUN_S) || fact_number(evidence, "pgbench.duration_s") >= SHORT_RUN_S)
+		return;
+	set_string(finding, "message", "The run is too short for its TPS to be quoted.");
+	set_format(finding, "evidence", "It lasted %.1f s.", seconds);
+	set_format(finding, "fix", "Use -T %s, and repeat it: pgtrace run --repeat 5.",
+		   get_bool(evidence->facts, "pgbench.writes") ? "600, which spans a checkpoint"
+							       : "60 or more");
+}
+
+static void set_thread_fix(const struct evidence *evidence, json_t *finding, double threads)
+{
+	double useful =
+		fmin(summary_number(evidence, "clients"), fact_number(evidence, "client.cpus"));
+
+	if (threads < useful)
+		set_format(finding, "fix", "Give pgbench more threads: -j %.0f.",
+			   fmin(useful, 4 * threads));
+	else
+		set_string(finding, "fix",
+			   "More threads (-j) would not help here: lighten the script, or give "
+			   "pgbench "
+			   "more cores or a machine of its own.");
+}
+
+void find_saturated_pgbench(const struct evidence *evidence, json_t *finding)
+{
+	double threads = summary_number(evidence, "threads");
+	double share = share_of(evidence, "client.queue", "client.cpu", NULL);
+	const struct ledger *ledger;
+	double busy;
+
+	if (!evidence_is_traced(evidence) || !(threads >= 1))
+		return;
+	ledger = evidence->analysis->ledger;
+	busy = ledger_count(ledger, "client.total_cpu_ns") / 1e9 / ledger->window_s / threads;
+	if (!(busy >= SATURATED && share >= 2 * NOTABLE_SHARE) &&
+	    !(busy >= BUSY_WHILE_CLIENTS_QUEUE && share_of(evidence, "client.queue", NULL) >= 0.5))
+		return;
+	set_string(finding, "message",
+		   "pgbench is a bottleneck: this measures the client as well as the server.");
+	set_format(finding, "evidence",
+		   "Its %.0f thread%s ran %.0f%% of the time; its work and the replies waiting for "
+		   "it take %.0f%% of a transaction.",
+		   threads, threads > 1 ? "s" : "", 100 * fmin(1, busy), 100 * share);
+	set_thread_fix(evidence, finding, threads);
+	set_number(finding, "share", share);
+}
