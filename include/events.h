@@ -10,6 +10,7 @@ enum event_type {
 	EVENT_SERVER_REACHED,	/* pgbench connected to this postmaster */
 	EVENT_WINDOW_OPENED,	/* the first client sent its first request */
 	EVENT_PGBENCH_EXITED,
+	EVENT_SAMPLE,
 	EVENT_SPAN,
 };
 

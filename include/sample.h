@@ -17,10 +17,17 @@ enum sample_group {
 	SAMPLE_GROUPS,
 };
 
+#define SAMPLED_SIDES 2 /* the first two groups */
+
 enum hardware_event {
 	HARDWARE_CYCLES,
 	HARDWARE_INSTRUCTIONS,
 	HARDWARE_EVENTS,
+};
+
+struct sampling {
+	__u64 dropped;
+	__u64 overflows[SAMPLED_SIDES][HARDWARE_EVENTS];
 };
 
 struct cpu_sample {

@@ -6,6 +6,8 @@ extern const struct collector hooks_collector;
 extern const struct collector latency_collector;
 extern const struct collector breakdown_collector;
 extern const struct collector host_collector;
+extern const struct collector profile_collector;
+extern const struct collector hardware_collector;
 
 /* The ledger comes first: later collectors may divide its rows. */
 const struct collector *const collectors[] = {
@@ -14,6 +16,8 @@ const struct collector *const collectors[] = {
 	&latency_collector,
 	&breakdown_collector,
 	&host_collector,
+	&profile_collector,
+	&hardware_collector,
 	&server_facts_collector,
 	&server_login_collector,
 	&server_maintenance_collector,

@@ -1,5 +1,6 @@
 /* The memory that the BPF programs share with user space. It changes while it is being read. */
 #pragma once
+#include "sample.h"
 #include "state.h"
 
 #include "pgtrace.skel.h"

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Samples what the server and pgbench run, on a clock and on hardware counters. */
+#include "core.h"
+
+#include "sample.h"
+
+#define FRAME_BYTES (SAMPLE_MAX_FRAMES * sizeof(__u64))
+/* Samples share the ring buffer with events that must not be lost. */
+#define WAKE_READER_BYTES (256 << 10)
+#define RING_TOO_FULL_BYTES (3 << 19)
+/* A child of the postmaster is not yet known to be a backend; one this young probably is. */
+#define JUST_FORKED_NS 50000000ULL
+
+struct sampling sampling;
+
+/* A sample is larger than the stack. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct cpu_sample));
+} sample_drafts SEC(".maps");
+
+static __always_inline bool is_making_a_backend(const struct task_state *task, __u64 now)
+{
+	if (bpf_get_current_pid_tgid() >> 32 == control.postmaster)
+		return control.opened > 0;
+	return control.opened > control.ready && !task->connection && task->process.forked_at &&
+	       elapsed(task->process.forked_at, now) < JUST_FORKED_NS;
+}
+
+/* A backend that has sent part of a result is still in its statement, and keeps the turn. */
+static __always_inline __u32 group_of_backend(const struct task_state *task, bool in_statement)
+{
+	const struct connection *connection = connection_at(task->connection);
+
+	if (!connection)
+		return SAMPLE_SERVER_OFF_TURN;
+	if (connection->phase != CONNECTION_RUNNING)
+		return SAMPLE_SERVER_CONNECTING;
+	return client_holds_turn(connection) && !in_statement ? SAMPLE_SERVER_OFF_TURN
+							      : SAMPLE_SERVER;
+}
+
+/* SAMPLE_GROUPS for what is no part of the benchmark, such as pgbench's set-up. */
+static __always_inline __u32 group_of(const struct task_state *task, bool in_statement, __u64 now)
+{
+	if (task->occupant == OCCUPANT_SERVER)
+		return group_of_backend(task, in_statement);
+	if (task->occupant == OCCUPANT_CLIENT && control.window_opened_at)
+		return SAMPLE_CLIENT;
+	if (task->occupant == OCCUPANT_CLIENT)
+		return control.opened ? SAMPLE_CLIENT_CONNECTING : SAMPLE_GROUPS;
+	if (is_making_a_backend(task, now))
+		return SAMPLE_SERVER_CONNECTING;
+	return control.window_opened_at ? SAMPLE_BACKGROUND : SAMPLE_GROUPS;
+}
+
+/* What a helper returned, as a length that the verifier knows to be at most `limit`. */
+static __always_inline __u64 bounded(long length, __u64 limit)
+{
+	__u64 bytes = length;
+
+	asm volatile("" : "+r"(bytes));
+	return bytes <= limit ? bytes : 0;
+}
+
+/* Returns how many bytes of the sample's data it has filled. */
+static __always_inline __u64 fill_data(void *context, struct cpu_sample *sample, __u64 statement)
+{
+	char *data = (char *)sample->data;
+	__u64 kernel, user, text = 0;
+
+	kernel = bounded(bpf_get_stack(context, data, FRAME_BYTES, 0), FRAME_BYTES);
+	user = bounded(bpf_get_stack(context, data + kernel, FRAME_BYTES, BPF_F_USER_STACK),
+		       FRAME_BYTES);
+	if (statement)
+		text = bounded(bpf_probe_read_user_str(data + kernel + user, SAMPLE_MAX_STATEMENT,
+						       (const void *)statement),
+			       SAMPLE_MAX_STATEMENT);
+	sample->kernel_frames = kernel / sizeof(__u64);
+	sample->user_frames = user / sizeof(__u64);
+	return kernel + user + text;
+}
+
+static __always_inline bool submit(struct cpu_sample *sample, __u64 data_bytes)
+{
+	__u64 waiting = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA);
+	__u64 wakeup = waiting > WAKE_READER_BYTES ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+	__u64 bytes =
+		bounded(__builtin_offsetof(struct cpu_sample, data) + data_bytes, sizeof(*sample));
+
+	return waiting < RING_TOO_FULL_BYTES && !bpf_ringbuf_output(&events, sample, bytes, wakeup);
+}
+
+SEC("perf_event")
+int on_clock_sample(void *context)
+{
+	struct task_state *task = current_task();
+	__u64 statement = 0, data_bytes;
+	struct cpu_sample *sample;
+	__u32 first = 0;
+
+	sample = task ? bpf_map_lookup_elem(&sample_drafts, &first) : NULL;
+	if (!task || !sample)
+		return 0;
+	if (task->occupant == OCCUPANT_SERVER && control.symbols.query_string)
+		statement = read_user_word(control.symbols.query_string);
+	sample->type = EVENT_SAMPLE;
+	sample->pid = task->pid;
+	sample->at = bpf_ktime_get_ns();
+	sample->group = group_of(task, statement != 0, sample->at);
+	sample->in_page_fault = task->fault_since != 0;
+	if (sample->group == SAMPLE_GROUPS)
+		return 0;
+	data_bytes = fill_data(context, sample, statement);
+	if (!data_bytes || !submit(sample, data_bytes))
+		__sync_fetch_and_add(&sampling.dropped, 1);
+	return 0;
+}
+
+/* Counting by overflows needs no counter to be saved at each context switch. */
+static __always_inline int count_overflow(enum hardware_event event)
+{
+	struct task_state *task = current_task();
+
+	if (!task || !control.window_opened_at)
+		return 0;
+	if (task->occupant == OCCUPANT_SERVER)
+		__sync_fetch_and_add(&sampling.overflows[SAMPLE_SERVER][event], 1);
+	else if (task->occupant == OCCUPANT_CLIENT)
+		__sync_fetch_and_add(&sampling.overflows[SAMPLE_CLIENT][event], 1);
+	return 0;
+}
+
+SEC("perf_event")
+int on_cycles(void *context)
+{
+	return count_overflow(HARDWARE_CYCLES);
+}
+
+SEC("perf_event")
+int on_instructions(void *context)
+{
+	return count_overflow(HARDWARE_INSTRUCTIONS);
+}

@@ -1,0 +1,16 @@
+/* The perf events that drive sampling. */
+#pragma once
+#include <stdint.h>
+
+#include "sample.h"
+
+/* A prime number of times a second, so that it keeps step with no timer of the workload. */
+#define DEFAULT_SAMPLE_HZ 307
+#define HARDWARE_PERIOD 10000019
+
+/* Both return a disabled event on that CPU, or -1 with errno set: ENODEV if it is offline. */
+int sampling_open_clock(int cpu, uint64_t period_ns);
+int sampling_open_hardware(int cpu, enum hardware_event event);
+
+/* Why a hardware event could not be opened, from that errno. */
+const char *sampling_hardware_problem(int error);
