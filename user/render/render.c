@@ -33,6 +33,10 @@ static const struct section {
 	{"compare", print_compared_findings},
 	{"compare", print_compared_runs},
 	{"compare", print_comparison_notes},
+	{"doctor", print_answer},
+	{"doctor", print_findings},
+	{"doctor", print_checked_host},
+	{"doctor", print_checked_servers},
 	/* clang-format on */
 };
 

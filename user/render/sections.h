@@ -18,6 +18,9 @@ void print_findings(struct page *page, const json_t *document);
 void print_run_notes(struct page *page, const json_t *report);
 void print_not_observed(struct page *page, const json_t *document);
 
+void print_checked_host(struct page *page, const json_t *doctor);
+void print_checked_servers(struct page *page, const json_t *doctor);
+
 void print_sweep(struct page *page, const json_t *comparison);
 void print_effects(struct page *page, const json_t *comparison);
 void print_differences(struct page *page, const json_t *comparison);

@@ -22,10 +22,15 @@ static bool has_capability(int capability)
 	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
+bool support_has_privileges(void)
+{
+	return has_capability(CAP_SYS_ADMIN) ||
+	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
+}
+
 bool support_check_privileges(void)
 {
-	if (has_capability(CAP_SYS_ADMIN) ||
-	    (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
+	if (support_has_privileges())
 		return true;
 	log_error("cannot trace without privileges");
 	log_detail("Loading BPF programs takes root, or CAP_BPF and CAP_PERFMON.");

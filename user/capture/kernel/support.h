@@ -4,6 +4,8 @@
 
 struct btf;
 
+bool support_has_privileges(void);
+
 /* Each logs what is missing. */
 bool support_check_privileges(void);
 struct btf *support_load_btf(void);
