@@ -106,6 +106,25 @@ __noinline int backend_sleeps_on_client(struct task_state *task, struct connecti
 	return 0;
 }
 
+/* Turns that end on another CPU than the one before show what a migration costs. */
+static __always_inline void count_turn(struct connection *connection, struct cpu_state *cpu,
+				       __u32 cpu_number)
+{
+	__u64 running_ns = connection->group_ns[GROUP_SERVER_CPU];
+	struct turn_totals *turns = &cpu->moved_turns[DISTANCE_SAME_CPU];
+	__u32 replied_on = connection->replied_on;
+
+	if (unlikely(replied_on != cpu_number + 1)) {
+		connection->replied_on = cpu_number + 1;
+		turns = &cpu->moved_turns[distance_to(cpu, replied_on - 1)];
+	}
+	if (replied_on) {
+		turns->count++;
+		turns->running_ns += running_ns - connection->running_at_reply;
+	}
+	connection->running_at_reply = running_ns;
+}
+
 /*
  * Runs in the backend. The hand-over is provisional: if the backend sends again before a request
  * comes, the time in between is charged to it here, and the client's turn starts afresh.
@@ -133,6 +152,7 @@ __noinline int backend_sends(struct task_state *task, struct connection *connect
 			cpu->replies[DISTANCE_SAME_CPU]++;
 		else
 			cpu->replies[distance_to(cpu, connection->request_cpu)]++;
+		count_turn(connection, cpu, cpu_number);
 	}
 	connection->replied = true;
 	give_turn(connection, now);

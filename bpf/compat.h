@@ -10,6 +10,7 @@
 #include <bpf/bpf_tracing.h>
 
 #if defined(__TARGET_ARCH_x86)
+#define USER_REGISTER_WORDS 21
 #define SYSCALL_CONNECT 42
 #define SYSCALL_SENDTO 44
 #define SYSCALL_RECVFROM 45
@@ -24,6 +25,7 @@ static __always_inline bool is_parking_syscall(__u32 number)
 	       number == 270;
 }
 #elif defined(__TARGET_ARCH_arm64)
+#define USER_REGISTER_WORDS 34
 #define SYSCALL_CONNECT 203
 #define SYSCALL_SENDTO 206
 #define SYSCALL_RECVFROM 207
@@ -39,6 +41,12 @@ static __always_inline bool is_parking_syscall(__u32 number)
 #else
 #error "pgtrace supports x86-64 and arm64"
 #endif
+
+/* The addr of struct bpf_perf_event_data, which follows the registers and the period. */
+static __always_inline __u64 perf_event_address(const void *context)
+{
+	return ((const __u64 *)context)[USER_REGISTER_WORDS + 1];
+}
 
 /* Out of range if there is none. bpf_task_pt_regs() came with Linux 5.15. */
 static __always_inline __u64 task_syscall(struct task_struct *task)

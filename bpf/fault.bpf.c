@@ -2,6 +2,8 @@
 /* Time in page faults: from the trap to the moment that the kernel accounts for the fault. */
 #include "core.h"
 
+struct memory_layout server_layout;
+
 static __always_inline int begin_fault(void)
 {
 	struct task_state *task = current_task();
@@ -11,18 +13,35 @@ static __always_inline int begin_fault(void)
 	return 0;
 }
 
-static __always_inline int end_fault(void)
+static __always_inline void count_kind(struct cpu_state *cpu, __u64 address, bool major, __u64 ns)
+{
+	__u64 kind = layout_kind(&server_layout, address);
+
+	barrier_var(kind);
+	if (kind >= FAULT_KIND_COUNT)
+		return;
+	cpu->faults[kind].minor += !major;
+	cpu->faults[kind].major += major;
+	cpu->faults[kind].ns += ns;
+}
+
+static __always_inline int end_fault(void *context, bool major)
 {
 	struct task_state *task = current_task();
 	struct cpu_state *cpu = this_cpu();
+	__u64 ns = 0;
 
 	if (!task || !cpu)
 		return 0;
 	if (task->fault_since)
-		task->fault_ns += elapsed(MAX(task->fault_since, task->since), bpf_ktime_get_ns());
+		ns = elapsed(MAX(task->fault_since, task->since), bpf_ktime_get_ns());
+	task->fault_ns += ns;
 	task->fault_since = 0;
-	if (task->occupant != OCCUPANT_BACKGROUND || task->process.forked_at)
-		cpu->page_faults++;
+	if (task->occupant == OCCUPANT_BACKGROUND && !task->process.forked_at)
+		return 0;
+	cpu->page_faults++;
+	if (task->occupant != OCCUPANT_CLIENT)
+		count_kind(cpu, perf_event_address(context), major, ns);
 	return 0;
 }
 
@@ -42,11 +61,11 @@ int on_fault_event(void *context)
 SEC("perf_event")
 int on_minor_fault_end(void *context)
 {
-	return end_fault();
+	return end_fault(context, false);
 }
 
 SEC("perf_event")
 int on_major_fault_end(void *context)
 {
-	return end_fault();
+	return end_fault(context, true);
 }

@@ -4,6 +4,8 @@
 #include <linux/types.h>
 
 #include "cause_codes.h"
+#include "cpu_clock.h"
+#include "fault_kinds.h"
 #include "server_symbols.h"
 
 #define PID_LIMIT (4U << 20)
@@ -146,6 +148,8 @@ struct connection {
 	struct held_time server CACHE_ALIGNED;
 	__u64 longest_wait_ns;
 	__u32 longest_wait;
+	__u32 replied_on;	/* the CPU of the last reply, plus one */
+	__u64 running_at_reply; /* GROUP_SERVER_CPU by then */
 
 	struct held_time client CACHE_ALIGNED;
 	__u64 held_until;
@@ -188,6 +192,12 @@ enum distance {
 /* Equal numbers mean the same core, last-level cache or node. User space fills them in. */
 struct place {
 	__u32 core, cache, node;
+	__u32 sibling; /* the core's next thread; the CPU itself without SMT */
+};
+
+/* A backend's running time from one reply to the next. */
+struct turn_totals {
+	__u64 count, running_ns;
 };
 
 #define OCCUPANCY_COUNT 8
@@ -217,6 +227,7 @@ struct cpu_state {
 	__u64 switches;
 	__u64 migrations[DISTANCE_COUNT];
 	__u64 replies[DISTANCE_COUNT]; /* by the distance between request and reply */
+	struct turn_totals moved_turns[DISTANCE_COUNT]; /* by the distance between the replies */
 	__u32 idle_state;
 	__u64 idle_exits[IDLE_STATE_COUNT], idle_exit_ns[IDLE_STATE_COUNT];
 	__u64 slowest_floor_ns;
@@ -226,6 +237,9 @@ struct cpu_state {
 	__u64 latencies[LATENCY_BUCKETS];
 	__u64 band_ns[LATENCY_BANDS][GROUP_COUNT];
 	struct slow_transaction slowest[SLOWEST_COUNT];
+	struct fault_totals faults[FAULT_KIND_COUNT];
+	__u64 sibling_samples, busy_sibling_samples; /* while a backend ran */
+	struct cpu_clock clock;			     /* written by whichever CPU changes it */
 	struct place place CACHE_ALIGNED;
 };
 

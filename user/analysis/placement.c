@@ -89,6 +89,24 @@ static void add_nodes(json_t *placement, const json_t *nodes)
 	set_number(placement, "remote_memory_share", remote);
 }
 
+static void add_cpus(json_t *rows, const json_t *cpus)
+{
+	double server_ns = sum_of_numbers(cpus, "server_ns");
+	double client_ns = sum_of_numbers(cpus, "client_ns");
+	json_t *cpu;
+	size_t index;
+
+	json_array_foreach(cpus, index, cpu) {
+		json_t *row = append_object(rows);
+
+		set_number(row, "cpu", get_number(cpu, "cpu"));
+		set_number(row, "core", get_number(cpu, "core"));
+		set_number(row, "node", get_number(cpu, "node"));
+		set_number(row, "server_share", get_number(cpu, "server_ns") / server_ns);
+		set_number(row, "client_share", get_number(cpu, "client_ns") / client_ns);
+	}
+}
+
 void analyse_placement(struct analysis *analysis)
 {
 	const json_t *record = run_last_record(analysis->run, "placement");
@@ -105,5 +123,6 @@ void analyse_placement(struct analysis *analysis)
 			   get_number(record, "sibling_samples"));
 	set_number(placement, "slow_core_share",
 		   get_number(record, "slow_core_ns") / get_number(record, "running_ns"));
+	add_cpus(child_array(placement, "cpus"), json_object_get(record, "cpus"));
 	add_nodes(placement, json_object_get(record, "nodes"));
 }

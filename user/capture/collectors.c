@@ -1,4 +1,5 @@
 #include "capture/collector.h"
+#include "capture/cpu/collectors.h"
 #include "capture/server/collectors.h"
 
 extern const struct collector ledger_collector;
@@ -15,6 +16,11 @@ const struct collector *const collectors[] = {
 	&hooks_collector,
 	&latency_collector,
 	&breakdown_collector,
+	&clock_collector,
+	&steal_collector,
+	&idle_collector,
+	&placement_collector,
+	&faults_collector,
 	&host_collector,
 	&profile_collector,
 	&hardware_collector,
