@@ -12,6 +12,7 @@
 #define MIN_BINS 8
 
 #define LEAST_LOST_S 0.12 /* a virtual machine stalls for 0.1 s now and then */
+#define STALL_DEPTH 0.9
 #define SIGMAS 4
 #define SIDE_BINS 10
 #define LEAST_SIDE_BINS 3
@@ -206,23 +207,59 @@ static double least_depth(const struct search *search, const struct candidate *c
 	size_t length = MIN(span_length(candidate->span), span_length(candidate->side));
 
 	return fmax(CLAMP(2 * SIGMAS * noise, 0.05, 0.2),
-		    fmin(0.9, SIGMAS * noise / pow((double)length, 0.25)));
+		    fmin(STALL_DEPTH, SIGMAS * noise / pow((double)length, 0.25)));
+}
+
+static double span_mean(const struct search *search, struct span span)
+{
+	return sample_mean((struct sample){search->level + span.first, span_length(span)});
+}
+
+/* Edges belong where TPS crosses half-way between the stretch and its side. */
+static void trim_edges(const struct search *search, struct candidate *candidate)
+{
+	struct span span = candidate->span;
+	double halfway = (choose_side(search, candidate) + span_mean(search, span)) / 2;
+	size_t first = span.first;
+	double shortfall = 0;
+	double largest = 0;
+
+	for (size_t index = span.first; index < span.end; index++) {
+		shortfall += halfway - search->level[index];
+		if (shortfall > largest) {
+			largest = shortfall;
+			candidate->span = (struct span){first, index + 1};
+		} else if (shortfall <= 0) {
+			shortfall = 0;
+			first = index + 1;
+		}
+	}
+}
+
+/* A short stall has one bin all but empty, and a partly empty one on each side. */
+static bool is_stall(const struct search *search, struct span span, double baseline)
+{
+	for (size_t index = span.first; index < span.end && span_length(span) <= 3; index++) {
+		if (search->level[index] < (1 - STALL_DEPTH) * baseline)
+			return true;
+	}
+	return false;
 }
 
 static bool stands_out(const struct search *search, struct candidate *candidate)
 {
 	struct span span = candidate->span;
 	double baseline = choose_side(search, candidate);
-	double mean = sample_mean((struct sample){search->level + span.first, span_length(span)});
-	double depth = 1 - mean / baseline;
+	double depth = 1 - span_mean(search, span) / baseline;
 
 	candidate->lost_s = depth * span_seconds(search, span);
 	candidate->strength = depth * candidate->lost_s;
 	if (!(baseline > 0) || candidate->lost_s < LEAST_LOST_S)
 		return false;
 	/* The median keeps one deep bin from carrying a long shallow stretch. */
-	return fmin(depth, 1 - span_median(search, span) / baseline) >=
-	       least_depth(search, candidate, baseline);
+	return is_stall(search, span, baseline) ||
+	       fmin(depth, 1 - span_median(search, span) / baseline) >=
+		       least_depth(search, candidate, baseline);
 }
 
 /* From a bin below the level, the stretch with the largest shortfall. It may bridge short gaps. */
@@ -267,9 +304,10 @@ static GArray *find_candidates(const struct search *search)
 			if (!(search->level[index] < level))
 				continue;
 			candidate.span = stretch_below(search, index, level);
+			index = candidate.span.end - 1;
+			trim_edges(search, &candidate);
 			if (stands_out(search, &candidate))
 				g_array_append_val(candidates, candidate);
-			index = candidate.span.end - 1;
 		}
 	}
 	return candidates;

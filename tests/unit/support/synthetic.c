@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/report.h"
 #include "recording/reader.h"
 #include "recording/writer.h"
 
@@ -195,4 +196,12 @@ char *rendered(const json_t *document, enum format format)
 	render_document(out, format, document);
 	fclose(out);
 	return text;
+}
+
+json_t *report_and_free(struct recording *recording)
+{
+	json_t *report = report_of_recording(recording, WHOLE_RUN);
+
+	recording_free(recording);
+	return report;
 }

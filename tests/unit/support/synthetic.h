@@ -47,3 +47,6 @@ json_t *parse_json(const char *json, ...) G_GNUC_PRINTF(1, 2);
 
 /* g_free() it. */
 char *rendered(const json_t *document, enum format format);
+
+/* The report of a recording, which is freed. */
+json_t *report_and_free(struct recording *recording);

@@ -1,0 +1,174 @@
+#include "analysis/ledger.h"
+#include "support/checks.h"
+#include "support/synthetic.h"
+
+static struct ledger *ledger_and_free(struct recording *recording, struct time_range range)
+{
+	struct ledger *ledger = ledger_build(first_run(recording), range);
+
+	recording_free(recording);
+	return ledger;
+}
+
+static void rows_add_up_to_the_cycle_with_the_rest_shown(G_GNUC_UNUSED void **state)
+{
+	struct ledger *ledger = ledger_and_free(
+		synthetic_recording(1, 4, "{'server.cpu':60,'client.cpu':30,'unaccounted':10}"),
+		WHOLE_RUN);
+
+	assert_close(ledger->cycle_us, 100, 1e-3);
+	assert_close(ledger->tps, 40000, 1e-3);
+	assert_string_equal(ledger_row(ledger, 0)->id, "server.cpu");
+	assert_close(ledger_sum(ledger, "server"), 60, 1e-3);
+	assert_close(ledger_sum(ledger, "unaccounted"), 10, 1e-3);
+	assert_close(ledger_sum(ledger, "serve"), 0, 0);
+	assert_true(isnan(ledger_count(ledger, "migrations")));
+	ledger_free(ledger);
+}
+
+static void too_much_time_leaves_a_negative_rest(G_GNUC_UNUSED void **state)
+{
+	struct ledger *ledger = ledger_and_free(
+		synthetic_recording(1, 1, "{'server.cpu':120,'unaccounted':-20}"), WHOLE_RUN);
+
+	assert_close(ledger_sum(ledger, "server.cpu"), 120, 1e-3);
+	assert_close(ledger_sum(ledger, "unaccounted"), -20, 1e-3);
+	ledger_free(ledger);
+}
+
+static struct ledger *ledger_of_running_second(const char *counts)
+{
+	struct synthetic *synthetic = synthetic_new();
+
+	synthetic_interval(synthetic, 1,
+			   "{'times':{'server.cpu':1000000000},'counts':{'transactions':10000,%s}}",
+			   counts);
+	synthetic_summary(synthetic, 1);
+	return ledger_and_free(synthetic_finish(synthetic), WHOLE_RUN);
+}
+
+static void
+running_time_loses_steal_and_low_clock_and_is_then_split_by_samples(G_GNUC_UNUSED void **state)
+{
+	struct ledger *ledger = ledger_of_running_second(
+		"'server.cpu.steal_ns':100000000,'server.cpu.low_clock_ns':300000000,"
+		"'server.samples.user':20,'server.samples.kernel':10");
+
+	assert_close(ledger_sum(ledger, "server.cpu.steal"), 10, 1e-6);
+	assert_close(ledger_sum(ledger, "server.cpu.low_clock"), 30, 1e-6);
+	assert_close(ledger_sum(ledger, "server.cpu.user"), 40, 1e-6);
+	assert_close(ledger_sum(ledger, "server.cpu.kernel"), 20, 1e-6);
+	assert_int_equal(ledger->rows->len, 5);
+	assert_true(ledger_row(ledger, 0)->estimated);
+	ledger_free(ledger);
+}
+
+static void steal_cannot_exceed_running_time(G_GNUC_UNUSED void **state)
+{
+	struct ledger *ledger = ledger_of_running_second("'server.cpu.steal_ns':3000000000");
+
+	assert_close(ledger_sum(ledger, "server.cpu.steal"), 100, 1e-6);
+	assert_close(ledger_sum(ledger, "server.cpu"), 100, 1e-6);
+	ledger_free(ledger);
+}
+
+static void a_range_cuts_intervals_and_counts_whole_scripts(G_GNUC_UNUSED void **state)
+{
+	struct synthetic *synthetic = synthetic_new();
+	struct ledger *ledger;
+
+	synthetic_steady(synthetic, 1, 1, "{'server.cpu':50}");
+	synthetic_steady(synthetic, 1, 1, "{'server.cpu':50,'transport':50}");
+	/* Three commits to a script. */
+	synthetic_put(synthetic, "pgbench", "{'tps':5000,'transactions':10000,'clients':1}");
+	ledger = ledger_and_free(synthetic_finish(synthetic), (struct time_range){1.25, 1.57});
+	assert_close(ledger->window_s, 0.32, 1e-9);
+	assert_close(ledger->cycle_us, 300, 1e-3);
+	assert_close(ledger_sum(ledger, "transport"), 150, 1e-3);
+	assert_false(ledger->counted_by_pgbench);
+	ledger_free(ledger);
+}
+
+static void a_stall_has_shares_and_no_time_per_transaction(G_GNUC_UNUSED void **state)
+{
+	struct synthetic *synthetic = synthetic_new();
+	struct ledger *ledger;
+
+	synthetic_steady(synthetic, 1, 1, "{'server.cpu':50}");
+	synthetic_interval(synthetic, 0.5, "{'times':{'server.wait.lock.relation':500000000}}");
+	synthetic_summary(synthetic, 1);
+	ledger = ledger_and_free(synthetic_finish(synthetic), (struct time_range){1, INFINITY});
+	assert_close(ledger->tps, 0, 0);
+	assert_close(ledger_share(ledger, "server.wait.lock"), 1, 1e-9);
+	assert_true(isnan(ledger_row(ledger, 0)->us_per_tx));
+	ledger_free(ledger);
+}
+
+static void without_a_client_count_there_is_no_rest_to_show(G_GNUC_UNUSED void **state)
+{
+	struct synthetic *synthetic = synthetic_new();
+	struct ledger *ledger;
+
+	synthetic_steady(synthetic, 1, 3, "{'server.cpu':50,'transport':25}");
+	ledger = ledger_and_free(synthetic_finish(synthetic), WHOLE_RUN);
+	assert_close(ledger->clients, 3, 1e-6);
+	assert_close(ledger->cycle_us, 75, 1e-2);
+	assert_int_equal(ledger->rows->len, 2);
+	assert_contains(ledger->denominator, "server transactions");
+	ledger_free(ledger);
+}
+
+/* A tenth of the time is traced, in which the lock's share varies about 30%. */
+static struct ledger *sampled_ledger(GRand *random)
+{
+	struct synthetic *synthetic = synthetic_new();
+
+	for (int index = 0; index < 20; index++) {
+		int lock_ns = g_rand_int_range(random, 4000000, 20000000);
+
+		synthetic_interval(synthetic, 0.3, "{}");
+		synthetic_interval(synthetic, 0.1,
+				   "{'times':{'server.wait.lock':%d,'server.cpu':%d},'counts':{"
+				   "'traced_ns':40000000,'transactions':400,'dropped.x':1}}",
+				   lock_ns, 40000000 - lock_ns);
+	}
+	synthetic_put(synthetic, "pgbench", "{'tps':10000,'transactions':80000,'clients':1}");
+	return ledger_and_free(synthetic_finish(synthetic), WHOLE_RUN);
+}
+
+static void duty_scales_rows_and_its_intervals_cover_the_truth(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	int covered = 0;
+
+	for (int trial = 0; trial < 200; trial++) {
+		struct ledger *ledger = sampled_ledger(random);
+		const struct ledger_row *lock = ledger_row(ledger, 1);
+
+		assert_close(ledger->traced_share, 0.1, 1e-9);
+		assert_close(ledger_sum(ledger, "server"), 100, 1e-6);
+		assert_close(ledger_count(ledger, "transactions"), 80000, 1e-3);
+		assert_close(ledger_count(ledger, "dropped.x"), 20, 0);
+		assert_true(lock->estimated);
+		covered += fabs(lock->share - 0.3) <= lock->share_error;
+		ledger_free(ledger);
+	}
+	assert_in_range(covered, 178, 197);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rows_add_up_to_the_cycle_with_the_rest_shown),
+		cmocka_unit_test(too_much_time_leaves_a_negative_rest),
+		cmocka_unit_test(
+			running_time_loses_steal_and_low_clock_and_is_then_split_by_samples),
+		cmocka_unit_test(steal_cannot_exceed_running_time),
+		cmocka_unit_test(a_range_cuts_intervals_and_counts_whole_scripts),
+		cmocka_unit_test(a_stall_has_shares_and_no_time_per_transaction),
+		cmocka_unit_test(without_a_client_count_there_is_no_rest_to_show),
+		cmocka_unit_test(duty_scales_rows_and_its_intervals_cover_the_truth),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

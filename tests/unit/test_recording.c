@@ -1,0 +1,104 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "recording/reader.h"
+#include "recording/writer.h"
+#include "support/checks.h"
+#include "support/synthetic.h"
+
+static int write_example(void)
+{
+	int fd = memfd_create("example", MFD_CLOEXEC);
+	struct writer *writer = writer_new(fd, "example");
+
+	for (int run = 0; run < 2; run++) {
+		writer_put(writer, "run", parse_json("{'mode':'run'}"));
+		writer_put_facts(writer, parse_json("{'a':1,'b':1}"));
+		writer_put_latest(writer, "total", parse_json("{'inner':{'n':0},'n':1}"));
+		writer_put(writer, "interval",
+			   parse_json("{'start_us':0,'end_us':5e5,'times':{'x':-7}}"));
+		writer_put_facts(writer, parse_json("{'b':2}"));
+		writer_put(writer, "from_the_future", parse_json("{'n':1}"));
+		writer_put(writer, "from_the_future", parse_json("{'n':2}"));
+		writer_put_latest(writer, "total", parse_json("{'inner':{'n':0},'n':%d}", 2 + run));
+		writer_put(writer, "end", json_object());
+	}
+	assert_int_equal(writer_close(writer, true), 0);
+	return fd;
+}
+
+static struct recording *read_from_start(int fd)
+{
+	lseek(fd, 0, SEEK_SET);
+	return recording_read_fd(fd, "example");
+}
+
+static void what_is_written_is_read(G_GNUC_UNUSED void **state)
+{
+	int fd = write_example();
+	struct recording *recording = read_from_start(fd);
+	const struct run *run = first_run(recording);
+
+	assert_true(recording->has_footer);
+	assert_int_equal(recording->runs->len, 2);
+	assert_close(get_number(run->facts, "a") + get_number(run->facts, "b"), 3, 0);
+	assert_true(amounts_get(&run_interval(run, 0)->times, "x") == -7);
+	assert_int_equal(json_array_size(run_records(run, "from_the_future")), 2);
+	assert_int_equal(json_array_size(run_records(run, "total")), 1);
+	assert_close(get_number(run_last_record(run, "total"), "n"), 2, 0);
+	assert_close(get_number(run_last_record(recording->runs->pdata[1], "total"), "n"), 3, 0);
+	recording_free(recording);
+	close(fd);
+}
+
+static void a_file_cut_at_any_byte_opens_as_incomplete(G_GNUC_UNUSED void **state)
+{
+	int fd = write_example();
+	off_t size = lseek(fd, 0, SEEK_END);
+	int log = dup(STDERR_FILENO);
+	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	off_t shortest = size;
+	off_t opened = 0;
+	bool whole = false;
+
+	dup2(null, STDERR_FILENO);
+	for (off_t length = size - 2; length >= 0 && ftruncate(fd, length) == 0; length--) {
+		struct recording *recording = read_from_start(fd);
+
+		shortest = recording ? length : shortest;
+		opened += recording != NULL;
+		whole |= recording && recording->has_footer;
+		recording_free(recording);
+	}
+	dup2(log, STDERR_FILENO);
+	assert_false(whole);
+	assert_int_equal(opened, size - 1 - shortest);
+	assert_in_range(shortest, 100, 150); /* the header and the first "run" */
+	close(log);
+	close(null);
+	close(fd);
+}
+
+static void a_failed_write_is_remembered(G_GNUC_UNUSED void **state)
+{
+	int fd = open("/dev/full", O_WRONLY | O_CLOEXEC);
+	struct writer *writer = writer_new(fd, "full");
+
+	writer_put(writer, "run", json_object());
+	assert_int_equal(writer_error(writer), ENOSPC);
+	assert_int_equal(writer_close(writer, true), ENOSPC);
+	close(fd);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(what_is_written_is_read),
+		cmocka_unit_test(a_file_cut_at_any_byte_opens_as_incomplete),
+		cmocka_unit_test(a_failed_write_is_remembered),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
