@@ -167,9 +167,10 @@ __noinline int reply_arrives(struct connection *connection)
 
 	if (!connection || !cpu)
 		return 0;
-	connection->replied = true;
 	if (connection->backend) {
-		connection->delivered_at = now;
+		/* Later parts of a reply wait for the client to read, not for the network. */
+		if (!connection->replied)
+			connection->delivered_at = now;
 	} else if (connection->phase == CONNECTION_RUNNING) {
 		charge(cpu, connection, CAUSE_TRANSPORT, GROUP_TRANSPORT,
 		       elapsed(MAX(connection->request_at, connection->reply_at), now));
@@ -179,5 +180,6 @@ __noinline int reply_arrives(struct connection *connection)
 			elapsed(MAX(connection->connected_at, connection->reply_at), now);
 		connection_ready(connection, now);
 	}
+	connection->replied = true;
 	return 0;
 }

@@ -93,27 +93,10 @@ static void list_unobserved(struct analysis *analysis)
 	}
 }
 
-static void state_tracing_cost(struct analysis *analysis)
-{
-	static const char *const numbers[] = {"percent", "low_percent", "high_percent",
-					      "cpu_ns_per_round_trip"};
-	const json_t *recorded = run_last_record(analysis->run, "tracing_cost");
-	json_t *cost = child_object(analysis->report, "tracing_cost");
-
-	for (size_t index = 0; index < G_N_ELEMENTS(numbers); index++)
-		set_number(cost, numbers[index], get_number(recorded, numbers[index]));
-	set_string(cost, "method", get_string(recorded, "method"));
-	if (has_mode(analysis->run, "untraced")) {
-		set_number(cost, "percent", 0);
-		set_string(cost, "method", "the run was not traced");
-	}
-}
-
 void analyse_caveats(struct analysis *analysis)
 {
 	warn_of_ending(analysis);
 	warn_of_breakdown(analysis);
 	list_drops(analysis);
 	list_unobserved(analysis);
-	state_tracing_cost(analysis);
 }

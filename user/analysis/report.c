@@ -21,7 +21,7 @@ static void (*const sections[])(struct analysis *analysis) = {
 	analyse_faults,
 	analyse_profile,
 	analyse_findings,
-	analyse_caveats,
+	analyse_tracing_cost, analyse_caveats,
 	analyse_answer,
 	analyse_timeline,
 	analyse_tail,

@@ -13,6 +13,7 @@ void analyse_faults(struct analysis *analysis);
 void analyse_profile(struct analysis *analysis);
 void analyse_findings(struct analysis *analysis);
 void analyse_answer(struct analysis *analysis);
+void analyse_tracing_cost(struct analysis *analysis);
 void analyse_caveats(struct analysis *analysis);
 void analyse_timeline(struct analysis *analysis);
 void analyse_tail(struct analysis *analysis);

@@ -6,6 +6,7 @@ extern const struct collector ledger_collector;
 extern const struct collector hooks_collector;
 extern const struct collector latency_collector;
 extern const struct collector breakdown_collector;
+extern const struct collector cost_collector;
 extern const struct collector host_collector;
 extern const struct collector profile_collector;
 extern const struct collector hardware_collector;
@@ -21,6 +22,7 @@ const struct collector *const collectors[] = {
 	&idle_collector,
 	&placement_collector,
 	&faults_collector,
+	&cost_collector,
 	&host_collector,
 	&profile_collector,
 	&hardware_collector,

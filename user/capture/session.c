@@ -147,6 +147,11 @@ static void open_window(struct session *session)
 static void close_window(struct session *session)
 {
 	struct capture *capture = session->capture;
+	int64_t exit_ns = session->pgbench_exit_ns ? session->pgbench_exit_ns : monotonic_ns();
+	/* pgbench stops its clock some time after its last message, and before it exits. */
+	double summary_end_ns = (double)capture->window_start_ns +
+				get_number(session->output.summary, "transactions") /
+					pgbench_output_tps(&session->output) * NS_PER_S;
 	int64_t end_ns;
 
 	if (!capture->window_start_ns)
@@ -154,7 +159,9 @@ static void close_window(struct session *session)
 	end_ns = tracer_window(capture->tracer, capture->pgbench).end_ns;
 	/* A pgbench that was killed did not disconnect. */
 	if (end_ns <= capture->window_start_ns || isnan(pgbench_output_tps(&session->output)))
-		end_ns = session->pgbench_exit_ns ? session->pgbench_exit_ns : monotonic_ns();
+		end_ns = exit_ns;
+	else if (!isnan(summary_end_ns))
+		end_ns = MAX(end_ns, (int64_t)fmin(summary_end_ns, (double)exit_ns));
 	collection_close_window(session->collection, end_ns);
 }
 

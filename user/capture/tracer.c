@@ -278,8 +278,9 @@ void tracer_pause(struct tracer *tracer, bool paused)
 {
 	tracer->is_paused = paused;
 	tracer->shared.control->paused = paused;
-	for (guint index = 0; index < tracer->attachments->len; index++)
-		apply(tracer, ATTACHMENT(tracer, index));
+	/* The socket programs rely on the scheduler's, which come first: so they leave last. */
+	for (guint index = 0, count = tracer->attachments->len; index < count; index++)
+		apply(tracer, ATTACHMENT(tracer, paused ? count - 1 - index : index));
 }
 
 void tracer_stop(struct tracer *tracer)

@@ -158,16 +158,11 @@ static void print_counts(struct page *page, const json_t *counts)
 static void print_tracing_cost(struct page *page, const json_t *cost)
 {
 	double percent = get_number(cost, "percent");
-	double low = get_number(cost, "low_percent");
-	double high = get_number(cost, "high_percent");
 	const char *method = get_string(cost, "method");
 	g_autoptr(GString) text = g_string_new("unknown");
 
 	if (isfinite(percent))
 		g_string_printf(text, "about %s", figure_percent(percent / 100).text);
-	if (isfinite(low) && isfinite(high))
-		g_string_append_printf(text, " (%s to %s)", figure_percent(low / 100).text,
-				       figure_percent(high / 100).text);
 	page_field(page, "Tracing cost", "%s; %s", text->str,
 		   method ? method : "the recording holds no measurement of it");
 }

@@ -41,7 +41,7 @@ static void describe_tracing_cost(const struct comparison *comparison, const str
 		const struct trial *last = side->traced->pdata[side->traced->len - 1];
 
 		set_number(cost, "percent",
-			   get_number(run_last_record(last->run, "tracing_cost"), "percent"));
+			   get_number(json_object_get(last->report, "tracing_cost"), "percent"));
 		json_object_set_new(cost, "interval_percent", json_null());
 		set_string(cost, "method", "estimated");
 	}

@@ -40,7 +40,7 @@ static void start(void *state G_GNUC_UNUSED, struct capture *capture)
 	     attach_on_every_cpu(tracer, skeleton->progs.on_fault_event,
 				 PERF_COUNT_SW_PAGE_FAULTS)))
 		return;
-	writer_put_unobserved(capture->writer, "page faults",
+	writer_put_unobserved(capture->writer, "page fault time",
 			      "perf events are unavailable (%s); their time counts as running",
 			      g_strerror(errno));
 	tracer_use_program(tracer, skeleton->progs.on_fault, false);

@@ -1,12 +1,17 @@
 /* Turns the kernel's counters into each interval's causes and counts. */
 #include "base/clock.h"
 #include "capture/ledger/cause_ids.h"
+#include "capture/ledger/duty.h"
 #include "capture/ledger/totals.h"
 
 struct ledger_state {
 	struct totals last, now, accrued;
 	__u64 drops[DROP_COUNT];
 	int64_t waited_ns;
+	struct duty *duty; /* NULL when all of the time is traced */
+	int64_t last_ns;   /* when `last` was read; 0 between the windows of --duty */
+	int64_t traced_ns; /* what `accrued` covers */
+	int64_t all_traced_ns, all_transactions;
 };
 
 static const char *const tally_names[TALLY_COUNT] = {
@@ -31,6 +36,8 @@ static void window_opened(void *memory, struct capture *capture)
 	struct ledger_state *state = memory;
 	const struct totals *now = &state->now;
 
+	state->duty = duty_new(capture->duty_percent);
+	state->last_ns = state->duty ? 0 : capture->window_start_ns;
 	if (window_includes_connecting(capture->pgbench))
 		return;
 	totals_read(&state->now, tracer_shared(capture->tracer), monotonic_ns(), false);
@@ -46,7 +53,7 @@ static void window_opened(void *memory, struct capture *capture)
 
 /* The kernel follows connections. What a client without one is doing depends on the run. */
 static void add_unconnected_time(struct ledger_state *state, struct capture *capture,
-				 struct interval_draft *draft, int64_t traced_ns)
+				 struct interval_draft *draft)
 {
 	const struct control *control = tracer_shared(capture->tracer)->control;
 	const struct pgbench_options *pgbench = capture->pgbench;
@@ -60,13 +67,14 @@ static void add_unconnected_time(struct ledger_state *state, struct capture *cap
 		draft_add_time(draft, "client.finished", tallies[TALLY_ENDED_NS]);
 	if (!window_includes_connecting(pgbench) || control->drops[DROP_CONNECTION])
 		return;
-	unconnected_ns = pgbench->clients * traced_ns - tallies[TALLY_CONNECTED_NS];
+	unconnected_ns = pgbench->clients * state->traced_ns - tallies[TALLY_CONNECTED_NS];
 	if (pgbench->reconnects)
 		draft_add_time(draft, pgbench->rate > 0 ? "client.think" : "client.queue",
 			       unconnected_ns);
 	else
 		draft_add_time(draft, "connect.others", unconnected_ns - tallies[TALLY_ENDED_NS]);
-	draft_add_time(draft, "connect.others", waited_ns - state->waited_ns);
+	if (!state->duty)
+		draft_add_time(draft, "connect.others", waited_ns - state->waited_ns);
 	state->waited_ns = waited_ns;
 }
 
@@ -102,25 +110,71 @@ static void add_accrued(const struct totals *accrued, struct capture *capture,
 				cause_ns[CAUSE_SERVER + ACTIVITY_PAGE_FAULT]);
 }
 
+static void accrue(struct ledger_state *state, struct capture *capture, int64_t until_ns,
+		   bool has_exited)
+{
+	if (!state->last_ns)
+		return;
+	totals_read(&state->now, tracer_shared(capture->tracer), until_ns, has_exited);
+	totals_add_change(&state->accrued, &state->last, &state->now);
+	state->all_transactions +=
+		state->now.tallies[TALLY_TRANSACTIONS] - state->last.tallies[TALLY_TRANSACTIONS];
+	state->all_traced_ns += until_ns - state->last_ns;
+	state->traced_ns += until_ns - state->last_ns;
+	state->last = state->now;
+	state->last_ns = until_ns;
+}
+
 static void interval(void *memory, struct capture *capture, struct interval_draft *draft)
 {
 	struct ledger_state *state = memory;
-	const struct shared_state *shared = tracer_shared(capture->tracer);
 	bool has_exited = capture->window_end_ns && capture->pgbench_pid;
-	int64_t until_ns = has_exited ? capture->window_end_ns : draft->end_ns;
 
-	totals_read(&state->now, shared, until_ns, has_exited);
-	totals_add_change(&state->accrued, &state->last, &state->now);
-	state->last = state->now;
+	accrue(state, capture, has_exited ? capture->window_end_ns : monotonic_ns(), has_exited);
 	add_accrued(&state->accrued, capture, draft);
-	add_unconnected_time(state, capture, draft, until_ns - draft->start_ns);
-	add_drops(state, shared->control, draft);
+	add_unconnected_time(state, capture, draft);
+	add_drops(state, tracer_shared(capture->tracer)->control, draft);
+	if (state->duty)
+		draft_add_count(draft, "traced_ns", state->traced_ns);
 	state->accrued = (struct totals){0};
+	state->traced_ns = 0;
+}
+
+/* 0 until a transaction has been seen. */
+static int64_t cycle_ns(const struct ledger_state *state, const struct capture *capture)
+{
+	int64_t clients = capture->pgbench ? capture->pgbench->clients : 1;
+
+	return clients * state->all_traced_ns / MAX(state->all_transactions, 1);
+}
+
+static int64_t switch_duty(void *memory, struct capture *capture)
+{
+	struct ledger_state *state = memory;
+	int64_t next_ns;
+
+	if (!state->duty)
+		return 0;
+	accrue(state, capture, monotonic_ns(), false);
+	next_ns = duty_step(state->duty, capture, cycle_ns(state, capture));
+	state->last_ns = duty_is_counting(state->duty) ? monotonic_ns() : 0;
+	if (state->last_ns)
+		totals_read(&state->last, tracer_shared(capture->tracer), state->last_ns, false);
+	return next_ns;
+}
+
+static void destroy(void *memory)
+{
+	struct ledger_state *state = memory;
+
+	duty_free(state->duty);
 }
 
 const struct collector ledger_collector = {
 	.name = "ledger",
 	.state_size = sizeof(struct ledger_state),
 	.window_opened = window_opened,
+	.timer = switch_duty,
 	.interval = interval,
+	.destroy = destroy,
 };

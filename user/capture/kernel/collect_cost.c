@@ -1,0 +1,138 @@
+/*
+ * Measures what tracing costs. The kernel can time BPF programs, but that doubles their cost, so it
+ * does so only in short random samples.
+ */
+#include <bpf/bpf.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "capture/collector.h"
+#include "capture/kernel/shared.h"
+
+#define SAMPLE_NS (4 * NS_PER_MS)
+#define SHORTEST_GAP_NS (100 * NS_PER_MS)
+#define GAPS_PER_ELAPSED 20 /* samples thin out as the run goes on */
+
+struct cost_reading {
+	int64_t at_ns, program_ns, round_trips;
+};
+
+struct cost_state {
+	int stats_fd; /* above 0 during a sample */
+	int error;
+	struct cost_reading start;
+	int64_t sampled_ns, program_ns, round_trips;
+	int64_t own_cpu_at_start_ns;
+};
+
+static int64_t own_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * NS_PER_S + used.tv_nsec;
+}
+
+static int64_t program_time_ns(const struct capture *capture)
+{
+	struct bpf_program *program;
+	int64_t ns = 0;
+
+	bpf_object__for_each_program(program, tracer_skeleton(capture->tracer)->obj) {
+		struct bpf_prog_info info = {0};
+		__u32 size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			ns += (int64_t)info.run_time_ns;
+	}
+	return ns;
+}
+
+static int64_t round_trips(const struct capture *capture)
+{
+	int64_t count = 0;
+
+	FOR_EACH_CPU(tracer_shared(capture->tracer), cpu)
+		count += (int64_t)cpu->round_trips;
+	return count;
+}
+
+static void window_opened(void *memory, struct capture *capture G_GNUC_UNUSED)
+{
+	struct cost_state *state = memory;
+
+	state->own_cpu_at_start_ns = own_cpu_ns();
+}
+
+static void begin_sample(struct cost_state *state, const struct capture *capture)
+{
+	state->start.program_ns = program_time_ns(capture);
+	state->stats_fd = bpf_enable_stats(BPF_STATS_RUN_TIME);
+	state->error = state->stats_fd < 0 ? errno : 0;
+	state->start.round_trips = round_trips(capture);
+	state->start.at_ns = monotonic_ns();
+}
+
+static void end_sample(struct cost_state *state, const struct capture *capture)
+{
+	state->sampled_ns += monotonic_ns() - state->start.at_ns;
+	state->round_trips += round_trips(capture) - state->start.round_trips;
+	close(state->stats_fd);
+	state->stats_fd = 0;
+	state->program_ns += program_time_ns(capture) - state->start.program_ns;
+}
+
+static int64_t sample(void *memory, struct capture *capture)
+{
+	struct cost_state *state = memory;
+	int64_t gap_ns = MAX((monotonic_ns() - capture->window_start_ns) / GAPS_PER_ELAPSED,
+			     SHORTEST_GAP_NS);
+
+	if (state->stats_fd > 0) {
+		end_sample(state, capture);
+	} else if (!state->start.at_ns) {
+		state->start.at_ns = monotonic_ns(); /* the first moments are not typical */
+	} else if (tracer_shared(capture->tracer)->control->paused) {
+		gap_ns = SHORTEST_GAP_NS / 4;
+	} else {
+		begin_sample(state, capture);
+		return state->error ? 0 : monotonic_ns() + SAMPLE_NS;
+	}
+	return monotonic_ns() + (int64_t)((double)gap_ns * g_random_double_range(0.5, 1.5));
+}
+
+static void save(void *memory, struct capture *capture)
+{
+	struct cost_state *state = memory;
+	int64_t until_ns = capture->window_end_ns ? capture->window_end_ns : monotonic_ns();
+	json_t *record;
+
+	if (!capture->window_start_ns)
+		return;
+	record = json_object();
+	set_integer(record, "sampled_ns", state->sampled_ns);
+	set_integer(record, "program_ns", state->program_ns);
+	set_integer(record, "round_trips", state->round_trips);
+	set_integer(record, "own_cpu_ns", own_cpu_ns() - state->own_cpu_at_start_ns);
+	set_integer(record, "elapsed_ns", until_ns - capture->window_start_ns);
+	set_string(record, "error", state->error ? g_strerror(state->error) : NULL);
+	writer_put_latest(capture->writer, "tracing_cost", record);
+}
+
+static void destroy(void *memory)
+{
+	struct cost_state *state = memory;
+
+	if (state->stats_fd > 0)
+		close(state->stats_fd);
+}
+
+const struct collector cost_collector = {
+	.name = "cost",
+	.state_size = sizeof(struct cost_state),
+	.window_opened = window_opened,
+	.timer = sample,
+	.save = save,
+	.destroy = destroy,
+};

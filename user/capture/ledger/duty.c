@@ -1,0 +1,160 @@
+#include "capture/ledger/duty.h"
+
+#include "base/clock.h"
+#include "capture/kernel/shared.h"
+
+/* Long enough for most waits to begin and end in sight, and for switching to cost little. */
+#define WINDOW_CYCLES 10
+#define SHORTEST_WINDOW_NS (30 * NS_PER_MS)
+#define LONGEST_WINDOW_NS (5 * NS_PER_S)
+#define SETTLE_CYCLES 1.5
+#define SHORTEST_SETTLE_NS NS_PER_MS
+#define CONNECTING_CHECK_NS (10 * NS_PER_MS)
+
+enum duty_phase {
+	DUTY_STARTING,
+	DUTY_DETACHED,
+	DUTY_SETTLING,
+	DUTY_COUNTING
+};
+
+struct duty {
+	double share;
+	enum duty_phase phase;
+	int64_t period_end_ns, window_end_ns, settle_ns;
+	FILE *fixed_windows; /* for tools/overhead: lines of "start end", in monotonic ns */
+};
+
+struct duty *duty_new(double percent)
+{
+	const char *windows = secure_getenv("PGTRACE_WINDOWS");
+	struct duty *duty;
+
+	if (percent <= 0 || percent >= 100)
+		return NULL;
+	duty = g_new0(struct duty, 1);
+	duty->share = percent / 100;
+	duty->fixed_windows = windows ? fopen(windows, "re") : NULL;
+	return duty;
+}
+
+void duty_free(struct duty *duty)
+{
+	if (duty && duty->fixed_windows)
+		fclose(duty->fixed_windows);
+	g_free(duty);
+}
+
+bool duty_is_counting(const struct duty *duty)
+{
+	return duty->phase == DUTY_COUNTING;
+}
+
+static void forget_task_state(struct task_state *task, __u64 now)
+{
+	task->phase = TASK_UNKNOWN;
+	task->since = now;
+	task->woken_at = task->fault_since = task->fault_ns = 0;
+	task->throttled = false;
+	task->behind = OCCUPANT_IDLE;
+	if (task->occupant == OCCUPANT_CLIENT) {
+		task->sleep_cause = CAUSE_PARKED;
+		task->thread.served_at = now;
+		task->thread.paused_ns = 0;
+	} else {
+		task->sleep_cause = CAUSE_SERVER_BLOCKED + BLOCKED_UNKNOWN;
+	}
+}
+
+/* Each turn is provisionally the client's: if the backend sends first, it takes the time back. */
+static void forget_states(const struct shared_state *shared, __u64 now)
+{
+	for (unsigned index = 1; index <= shared->control->highest_task; index++)
+		forget_task_state(&shared->tasks[index], now);
+	FOR_EACH_CONNECTION(shared, connection) {
+		if (connection->phase != CONNECTION_RUNNING)
+			continue;
+		connection->reply_at = now;
+		connection->replied = connection->sent_ahead = false;
+		connection->transaction_start = 0;
+	}
+	FOR_EACH_CPU(shared, cpu) {
+		cpu->occupied_since = cpu->switched_at = now;
+		cpu->throttled_until = 0;
+	}
+}
+
+static void detach(struct capture *capture)
+{
+	tracer_pause(capture->tracer, true);
+	FOR_EACH_CPU(tracer_shared(capture->tracer), cpu) {
+		__u64 now = monotonic_ns();
+
+		if (cpu->occupied_since)
+			cpu->occupied_ns[cpu->occupant % OCCUPANT_COUNT] +=
+				now - cpu->occupied_since;
+		cpu->occupant = OCCUPANT_IDLE;
+		cpu->occupied_since = now;
+	}
+}
+
+static int64_t next_fixed_window(struct duty *duty, int64_t now_ns)
+{
+	char line[64];
+
+	while (fgets(line, sizeof(line), duty->fixed_windows)) {
+		char *rest;
+		int64_t start_ns = g_ascii_strtoll(line, &rest, 10);
+
+		duty->window_end_ns = g_ascii_strtoll(rest, NULL, 10);
+		if (duty->window_end_ns > now_ns)
+			return start_ns;
+	}
+	return 0;
+}
+
+static int64_t plan_window(struct duty *duty, int64_t cycle_ns)
+{
+	int64_t now_ns = monotonic_ns();
+	int64_t window_ns = CLAMP(WINDOW_CYCLES * cycle_ns, SHORTEST_WINDOW_NS, LONGEST_WINDOW_NS);
+	double period_ns = (double)window_ns / duty->share;
+	int64_t period_start_ns = MAX(duty->period_end_ns, now_ns);
+	/* The first window comes at once: a short run should have one, and it finds the cycle. */
+	double offset_ns =
+		duty->period_end_ns ? g_random_double() * (period_ns - (double)window_ns) : 0;
+
+	duty->settle_ns = CLAMP((int64_t)(SETTLE_CYCLES * (double)cycle_ns), SHORTEST_SETTLE_NS,
+				window_ns / 4);
+	if (duty->fixed_windows)
+		return next_fixed_window(duty, now_ns);
+	duty->period_end_ns = period_start_ns + (int64_t)period_ns;
+	duty->window_end_ns = period_start_ns + (int64_t)offset_ns + window_ns;
+	return duty->window_end_ns - window_ns;
+}
+
+static bool is_still_connecting(const struct capture *capture)
+{
+	const struct pgbench_options *pgbench = capture->pgbench;
+
+	return pgbench && !pgbench->reconnects &&
+	       tracer_shared(capture->tracer)->control->ready < (__u64)pgbench->clients;
+}
+
+int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns)
+{
+	if (duty->phase == DUTY_STARTING && is_still_connecting(capture))
+		return monotonic_ns() + CONNECTING_CHECK_NS;
+	if (duty->phase == DUTY_DETACHED) {
+		forget_states(tracer_shared(capture->tracer), monotonic_ns());
+		tracer_pause(capture->tracer, false);
+		duty->phase = DUTY_SETTLING;
+		return monotonic_ns() + duty->settle_ns;
+	}
+	if (duty->phase == DUTY_SETTLING) {
+		duty->phase = DUTY_COUNTING;
+		return MAX(duty->window_end_ns, monotonic_ns() + duty->settle_ns);
+	}
+	detach(capture);
+	duty->phase = DUTY_DETACHED;
+	return plan_window(duty, cycle_ns);
+}
