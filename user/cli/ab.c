@@ -132,14 +132,22 @@ static GArray *client_counts_of(const char *list)
 }
 
 /* Returns 0 or an errno. */
-static int make_folder(const char *path)
+static int make_folder_as(const struct user *owner, const char *path)
 {
 	int error;
 
-	user_enter(user_caller());
+	user_enter(owner);
 	error = mkdir(path, 0777) == 0 ? 0 : errno;
 	user_leave();
 	return error;
+}
+
+/* The owner is chosen as for the files in it: the --run-as user may have no right to be here. */
+static int make_folder(const char *path)
+{
+	int error = make_folder_as(user_invoking(), path);
+
+	return error == EACCES ? make_folder_as(user_caller(), path) : error;
 }
 
 static void remove_folder_if_empty(const char *path)

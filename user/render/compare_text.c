@@ -39,6 +39,7 @@ static void print_effect_rows(struct page *page, const json_t *comparison, const
 	json_array_foreach(rows, index, row) {
 		bool estimated = g_strcmp0(get_string(row, "method"), "estimated") == 0;
 
+		page_row_cause(page, get_string(row, "id"));
 		page_cell(page, "%s", get_string(row, "label"));
 		page_cell(page, "%s", figure(get_number(row, "us_per_tx_a")).text);
 		page_cell(page, "%s", figure(get_number(row, "us_per_tx_b")).text);

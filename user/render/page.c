@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "render/html/markup.h"
 #include "render/layout.h"
 #include "render/table.h"
 
@@ -26,6 +27,7 @@ enum block {
 struct page {
 	FILE *out;
 	bool markdown;
+	bool html;
 	bool colour;
 	enum block block;
 	GPtrArray *fields; /* label, text, label, text: waiting to be lined up */
@@ -64,7 +66,8 @@ struct page *page_new(FILE *out, enum format format)
 
 	page->out = out;
 	page->markdown = format == FORMAT_MARKDOWN;
-	page->colour = !page->markdown && wants_colour(out);
+	page->html = format == FORMAT_HTML;
+	page->colour = format == FORMAT_TEXT && wants_colour(out);
 	page->fields = g_ptr_array_new_with_free_func(g_free);
 	return page;
 }
@@ -102,6 +105,10 @@ static void print_fields(struct page *page)
 		const char *text = fields->pdata[index + 1];
 		g_autofree char *lead = NULL;
 
+		if (page->html) {
+			markup(page->out, "<dt>%s</dt><dd>%s</dd>\n", label, text);
+			continue;
+		}
 		if (page->markdown) {
 			print_markdown(page, *label ? "- **" : "  - ", label, *label ? "** " : "");
 			print_markdown(page, "", text, "\n");
@@ -117,9 +124,18 @@ static void print_fields(struct page *page)
 	g_ptr_array_set_size(fields, 0);
 }
 
+/* The HTML element around the lines of a block. */
+static const char *const containers[] = {
+	[BLOCK_BULLETS] = "ul",
+	[BLOCK_FIELDS] = "dl",
+	[BLOCK_VERBATIM] = "pre",
+};
+
 static void end_block(struct page *page)
 {
 	print_fields(page);
+	if (page->html && containers[page->block])
+		fprintf(page->out, "</%s>", containers[page->block]);
 	if (page->markdown && page->block == BLOCK_VERBATIM)
 		fputs("```\n", page->out);
 }
@@ -134,7 +150,20 @@ static void begin_block(struct page *page, enum block block)
 		fputc('\n', page->out);
 	if (page->markdown && block == BLOCK_VERBATIM)
 		fputs("```\n", page->out);
+	if (page->html && containers[block])
+		fprintf(page->out, "<%s>", containers[block]);
 	page->block = block;
+}
+
+bool page_is_html(const struct page *page)
+{
+	return page->html;
+}
+
+FILE *page_begin_markup(struct page *page)
+{
+	begin_block(page, BLOCK_SINGLE);
+	return page->out;
 }
 
 void page_free(struct page *page)
@@ -149,12 +178,16 @@ struct style {
 	enum block block;
 	const char *lead, *colour;
 	const char *markdown_before, *markdown_after;
+	const char *element, *class;
 };
 
 static void print_block(struct page *page, const struct style *style, const char *text)
 {
 	begin_block(page, style->block);
-	if (page->markdown)
+	if (page->html)
+		markup(page->out, "<%s class=\"%s\">%s</%s>\n", style->element, style->class, text,
+		       style->element);
+	else if (page->markdown)
 		print_markdown(page, style->markdown_before, text, style->markdown_after);
 	else
 		print_wrapped(page, style->lead, text, style->colour);
@@ -170,12 +203,13 @@ static void print_block(struct page *page, const struct style *style, const char
 		print_block(page, &style, text);                                                   \
 	}
 
-DEFINE_BLOCK(page_headline, BLOCK_SINGLE, "", BOLD, "**", "**\n")
-DEFINE_BLOCK(page_subhead, BLOCK_SUBHEAD, "", NULL, "", "\n")
-DEFINE_BLOCK(page_heading, BLOCK_HEADING, "", BOLD, "### ", "\n")
-DEFINE_BLOCK(page_paragraph, BLOCK_SINGLE, "", NULL, "", "\n")
-DEFINE_BLOCK(page_warning, BLOCK_SINGLE, "Warning: ", YELLOW, "> **Warning:** ", "\n")
-DEFINE_BLOCK(page_bullet, BLOCK_BULLETS, "  - ", NULL, "- ", "\n")
+DEFINE_BLOCK(page_headline, BLOCK_SINGLE, "", BOLD, "**", "**\n", "h1", "answer")
+DEFINE_BLOCK(page_subhead, BLOCK_SUBHEAD, "", NULL, "", "\n", "p", "subhead")
+DEFINE_BLOCK(page_heading, BLOCK_HEADING, "", BOLD, "### ", "\n", "h2", "section")
+DEFINE_BLOCK(page_paragraph, BLOCK_SINGLE, "", NULL, "", "\n", "p", "prose")
+DEFINE_BLOCK(page_warning, BLOCK_SINGLE, "Warning: ", YELLOW, "> **Warning:** ", "\n", "p",
+	     "warning")
+DEFINE_BLOCK(page_bullet, BLOCK_BULLETS, "  - ", NULL, "- ", "\n", "li", "prose")
 
 void page_field(struct page *page, const char *label, const char *format, ...)
 {
@@ -197,7 +231,10 @@ void page_verbatim(struct page *page, const char *format, ...)
 	FORMAT_INTO(text, format);
 	would_close_fence = page->markdown && text[strspn(text, " ")] == '`';
 	begin_block(page, BLOCK_VERBATIM);
-	fprintf(page->out, "%s%s\n", would_close_fence ? "    " : "", text);
+	if (page->html)
+		markup(page->out, "%s\n", text);
+	else
+		fprintf(page->out, "%s%s\n", would_close_fence ? "    " : "", text);
 }
 
 void page_table(struct page *page, const char *title, ...)
@@ -226,12 +263,19 @@ void page_cell_bar(struct page *page, double fraction)
 	table_add_bar(page->table, fraction);
 }
 
+void page_row_cause(struct page *page, const char *id)
+{
+	table_set_row_cause(page->table, id);
+}
+
 void page_table_end(struct page *page)
 {
 	if (!page->table)
 		return;
 	begin_block(page, BLOCK_SINGLE);
-	if (page->markdown)
+	if (page->html)
+		table_print_html(page->table, page->out);
+	else if (page->markdown)
 		table_print_markdown(page->table, page->out);
 	else
 		table_print_text(page->table, page->out, PAGE_COLUMNS, page->colour);

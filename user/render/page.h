@@ -1,5 +1,5 @@
 /*
- * Prose and tables, written once and laid out as 80-column text or as Markdown. Every string is
+ * Prose and tables, written once and laid out as 80-column text, Markdown or HTML. Every string is
  * treated as plain text: the page does the escaping.
  */
 #pragma once
@@ -34,4 +34,10 @@ void page_verbatim(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 
 void page_table(struct page *page, const char *title, ...) G_GNUC_NULL_TERMINATED;
 void page_cell(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_cell_bar(struct page *page, double fraction);
+/* Before a row's first cell: gives it the colour of that cause, where the output has colours. */
+void page_row_cause(struct page *page, const char *id);
 void page_table_end(struct page *page);
+
+/* Charts draw on an HTML page only. They write to the stream, and do their own escaping. */
+bool page_is_html(const struct page *page);
+FILE *page_begin_markup(struct page *page);

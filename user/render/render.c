@@ -5,6 +5,8 @@
 
 #include "base/log.h"
 #include "render/profile_text.h"
+#include "render/html/charts.h"
+#include "render/html/document.h"
 #include "render/sections.h"
 
 static const struct section {
@@ -66,6 +68,11 @@ int render_document(FILE *out, enum format format, const json_t *document)
 	case FORMAT_TEXT:
 	case FORMAT_MARKDOWN:
 		render_page(out, format, document);
+		break;
+	case FORMAT_HTML:
+		html_begin(out, document);
+		render_page(out, format, document);
+		html_end(out);
 		break;
 	case FORMAT_JSON:
 		render_json(out, document);

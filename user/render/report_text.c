@@ -57,6 +57,7 @@ static void print_cause(struct cause_table *table, const json_t *cause)
 	const char *label = get_string_or(cause, "label", "");
 	double detail_share = get_number(detail, "share");
 
+	page_row_cause(table->page, get_string_or(cause, "id", "other"));
 	if (detail_share >= 0.9)
 		page_cell(table->page, "%s (%s)", label, get_string_or(detail, "name", ""));
 	else if (detail_share >= 0.3)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "render/html/markup.h"
+#include "render/html/palette.h"
 #include "render/layout.h"
 
 #define GAP 2
@@ -14,9 +16,16 @@ struct column {
 	bool holds_bars;
 };
 
+/* What HTML can show of a cell beyond its text. */
+struct look {
+	const char *row_colour;
+	double bar;
+};
+
 struct table {
 	GArray *columns;  /* struct column */
 	GPtrArray *cells; /* char *; the titles are the first row */
+	GArray *looks;	  /* struct look, for each cell up to the last that has one */
 };
 
 struct table *table_new(void)
@@ -25,6 +34,7 @@ struct table *table_new(void)
 
 	table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
 	table->cells = g_ptr_array_new_with_free_func(g_free);
+	table->looks = g_array_new(FALSE, TRUE, sizeof(struct look));
 	return table;
 }
 
@@ -32,6 +42,7 @@ void table_free(struct table *table)
 {
 	g_array_unref(table->columns);
 	g_ptr_array_unref(table->cells);
+	g_array_unref(table->looks);
 	g_free(table);
 }
 
@@ -56,11 +67,24 @@ void table_add_column(struct table *table, char *title, bool right_aligned)
 	table_add_cell(table, title);
 }
 
+static struct look *look_of(struct table *table, size_t cell)
+{
+	if (table->looks->len <= cell)
+		g_array_set_size(table->looks, cell + 1);
+	return &g_array_index(table->looks, struct look, cell);
+}
+
+void table_set_row_cause(struct table *table, const char *id)
+{
+	look_of(table, table->cells->len)->row_colour = cause_colour(id);
+}
+
 void table_add_bar(struct table *table, double fraction)
 {
 	size_t length = fraction > 0 ? (size_t)round(fmin(fraction, 1) * BAR_WIDTH) : 0;
 
 	column_of(table, table->cells->len)->holds_bars = true;
+	look_of(table, table->cells->len)->bar = fraction > 0 ? fmin(fraction, 1) : 0;
 	table_add_cell(table, g_strnfill(length, '#'));
 }
 
@@ -171,4 +195,38 @@ void table_print_markdown(struct table *table, FILE *out)
 		if (index + 1 == table->columns->len)
 			print_markdown_rule(table, out);
 	}
+}
+
+static void print_html_cell(struct table *table, size_t index, FILE *out)
+{
+	const struct column *column = column_of(table, index);
+	const char *element = index < table->columns->len ? "th" : "td";
+
+	if (column->holds_bars && index >= table->columns->len)
+		markup(out,
+		       "<td class=\"bar\"><svg aria-hidden=\"true\"><rect width=\"%.1f%%\" "
+		       "height=\"100%%\"/></svg></td>",
+		       100 * look_of(table, index)->bar);
+	else
+		markup(out, "<%s class=\"%s\">%s</%s>", element,
+		       column->right_aligned ? "number" : "words",
+		       (const char *)g_ptr_array_index(table->cells, index), element);
+}
+
+void table_print_html(struct table *table, FILE *out)
+{
+	fill_last_row(table);
+	fputs("<div class=\"table\"><table>\n", out);
+	for (size_t first = 0; first < table->cells->len; first += table->columns->len) {
+		const char *colour = look_of(table, first)->row_colour;
+
+		if (colour)
+			markup(out, "<tr class=\"cause %s\">", colour);
+		else
+			fputs("<tr>", out);
+		for (size_t index = 0; index < table->columns->len; index++)
+			print_html_cell(table, first + index, out);
+		fputs("</tr>\n", out);
+	}
+	fputs("</table></div>\n", out);
 }

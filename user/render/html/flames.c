@@ -1,0 +1,197 @@
+/* A flame graph, root at the top. In a comparison, colour shows what B spends more or less on. */
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "render/html/charts.h"
+#include "render/html/plot.h"
+
+#define ROW_PX 17
+#define DEEPEST 64
+#define NARROWEST_SHARE 0.002
+#define NARROWEST_LABELLED 0.03
+#define KERNEL_SUFFIX "_[k]"
+
+struct frame {
+	double us[2];	 /* per transaction, callees included: in A and in B, or twice the same */
+	GTree *children; /* name -> struct frame */
+};
+
+static void frame_free(void *pointer)
+{
+	struct frame *frame = pointer;
+
+	g_tree_unref(frame->children);
+	g_free(frame);
+}
+
+static int by_name(const void *left, const void *right, G_GNUC_UNUSED void *data)
+{
+	return strcmp(left, right);
+}
+
+static struct frame *frame_new(void)
+{
+	struct frame *frame = g_new0(struct frame, 1);
+
+	frame->children = g_tree_new_full(by_name, NULL, g_free, frame_free);
+	return frame;
+}
+
+static void add_stack(struct frame *frame, const char *stack, int side, double us)
+{
+	g_auto(GStrv) names = g_strsplit(stack, ";", DEEPEST + 1);
+
+	frame->us[side] += us;
+	for (int depth = 0; depth < DEEPEST && names[depth]; depth++) {
+		struct frame *child = g_tree_lookup(frame->children, names[depth]);
+
+		if (!child) {
+			child = frame_new();
+			g_tree_insert(frame->children, g_strdup(names[depth]), child);
+		}
+		child->us[side] += us;
+		frame = child;
+	}
+}
+
+static void add_profile(struct frame *root, const json_t *stacks, int side)
+{
+	const json_t *stack;
+	size_t index;
+
+	json_array_foreach(stacks, index, stack)
+		add_stack(root, get_string_or(stack, "stack", "?"), side,
+			  fmax(get_number(stack, "us_per_tx"), 0));
+}
+
+/* The mean of the sides, so that a function that only one of them has is still drawn. */
+static double weight(const struct frame *frame)
+{
+	return (frame->us[0] + frame->us[1]) / 2;
+}
+
+struct flames {
+	FILE *out;
+	double total;
+	bool differential;
+};
+
+/* A frame that waits to be drawn. */
+struct box {
+	const char *name;
+	const struct frame *frame;
+	double left; /* as a share of the width */
+	int depth;
+	bool in_client;
+};
+
+static const char *colour_of(const struct flames *flames, const struct box *box)
+{
+	double change = (box->frame->us[1] - box->frame->us[0]) / weight(box->frame);
+
+	if (!flames->differential && g_str_has_suffix(box->name, KERNEL_SUFFIX))
+		return "f-kernel";
+	if (!flames->differential)
+		return box->in_client ? "f-client" : "f-server";
+	if (fabs(change) < 0.1)
+		return "f-same";
+	if (change > 0)
+		return change > 0.5 ? "f-much-more" : "f-more";
+	return change < -0.5 ? "f-much-less" : "f-less";
+}
+
+/* Each box is an SVG of its own, which clips the label. */
+static void draw_box(const struct flames *flames, const struct box *box)
+{
+	g_autofree char *name = text_printable(box->name);
+	double share = weight(box->frame) / flames->total;
+	const double *us = box->frame->us;
+
+	if (g_str_has_suffix(name, KERNEL_SUFFIX))
+		name[strlen(name) - strlen(KERNEL_SUFFIX)] = '\0';
+	markup(flames->out,
+	       "<svg x=\"%.2f%%\" y=\"%d\" width=\"%.2f%%\" height=\"%d\"><rect class=\"%s\" "
+	       "width=\"100%%\" height=\"100%%\"",
+	       100 * box->left, ROW_PX * box->depth, 100 * share, ROW_PX, colour_of(flames, box));
+	if (flames->differential)
+		markup_tooltip(flames->out, "rect", "%s: %.2f -> %.2f us per transaction", name,
+			       us[0], us[1]);
+	else
+		markup_tooltip(flames->out, "rect", "%s: %.2f us per transaction, %.1f%%", name,
+			       us[0], 100 * share);
+	if (share >= NARROWEST_LABELLED)
+		markup(flames->out, "<text x=\"3\" y=\"12\">%s</text>", name);
+	fputs("</svg>", flames->out);
+}
+
+static void queue_children(GArray *boxes, struct box parent, double total)
+{
+	double left = parent.left;
+
+	for (GTreeNode *node = g_tree_node_first(parent.frame->children); node;
+	     node = g_tree_node_next(node)) {
+		struct box box = {g_tree_node_key(node), g_tree_node_value(node), left,
+				  parent.depth + 1, parent.in_client};
+
+		box.in_client |= box.depth == 0 && strcmp(box.name, "client") == 0;
+		if (weight(box.frame) / total >= NARROWEST_SHARE)
+			g_array_append_val(boxes, box);
+		left += weight(box.frame) / total;
+	}
+}
+
+static void draw_legend(const struct flames *flames)
+{
+	legend_begin(flames->out);
+	if (flames->differential) {
+		legend_add(flames->out, "f-much-less", "much less in B");
+		legend_add(flames->out, "f-less", "less");
+		legend_add(flames->out, "f-same", "within 10%");
+		legend_add(flames->out, "f-more", "more");
+		legend_add(flames->out, "f-much-more", "much more in B");
+	} else {
+		legend_add(flames->out, "f-server", "backends");
+		legend_add(flames->out, "f-client", "pgbench");
+		legend_add(flames->out, "f-kernel", "kernel");
+	}
+	legend_end(flames->out);
+}
+
+static void draw_flames(struct page *page, const struct frame *root, bool differential)
+{
+	g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
+	struct flames flames = {.total = weight(root), .differential = differential};
+
+	queue_children(boxes, (struct box){.frame = root, .depth = -1}, flames.total);
+	for (guint i = 0; i < boxes->len; i++)
+		queue_children(boxes, g_array_index(boxes, struct box, i), flames.total);
+	if (boxes->len == 0)
+		return;
+	flames.out = figure_begin(page, "CPU time by call stack, sampled%s",
+				  differential ? " (narrow boxes differ by chance)" : "");
+	markup(flames.out, "<svg class=\"flames\" height=\"%d\">\n",
+	       ROW_PX * (g_array_index(boxes, struct box, boxes->len - 1).depth + 1));
+	for (guint i = 0; i < boxes->len; i++)
+		draw_box(&flames, &g_array_index(boxes, struct box, i));
+	fputs("</svg>\n", flames.out);
+	draw_legend(&flames);
+	figure_end(flames.out);
+}
+
+void chart_flames(struct page *page, const json_t *document)
+{
+	const json_t *sides = json_object_get(document, "sides");
+	const json_t *own = json_object_get(json_object_get(document, "profile"), "stacks");
+	const json_t *a = sides ? json_object_get(json_object_get(sides, "a"), "stacks") : own;
+	const json_t *b = sides ? json_object_get(json_object_get(sides, "b"), "stacks") : own;
+	struct frame *root;
+
+	if (!page_is_html(page) || json_array_size(a) == 0 || json_array_size(b) == 0)
+		return;
+	root = frame_new();
+	add_profile(root, a, 0);
+	add_profile(root, b, 1);
+	draw_flames(page, root, sides);
+	frame_free(root);
+}
