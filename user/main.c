@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
 	{"run", command_run, "trace a pgbench command and explain it"},
 	{"report", command_report, "explain a recording"},
+	{"ab", command_ab, "run two commands in interleaved rounds, and compare them"},
 	{"compare", command_compare, "explain why two sets of recordings disagree"},
 	{"doctor", command_doctor, "check this host, and say what pgtrace can observe on it"},
 	{NULL, NULL, NULL},

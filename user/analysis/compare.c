@@ -5,6 +5,8 @@
 
 /* These run for the client count that the document is about, and not for the rest of a sweep. */
 static void (*const sections[])(struct comparison *comparison) = {
+	compare_tails,
+	compare_functions,
 	compare_reports,
 	compare_answer,
 };

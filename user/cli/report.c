@@ -12,7 +12,7 @@
 
 #define FORMATS                                                                                    \
 	(FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON) |         \
-	 FORMAT_BIT(FORMAT_PERFETTO) | FORMAT_BIT(FORMAT_FOLDED))
+	 FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_PERFETTO) | FORMAT_BIT(FORMAT_FOLDED))
 #define TYPICAL_RUN G_MININT
 
 static const struct usage usage = {
@@ -116,7 +116,7 @@ int command_report(int argc, char **argv)
 	g_autofree char *format = NULL;
 	const GOptionEntry entries[] = {
 		{"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
-		 "text (default), markdown, json, perfetto or folded", "FORMAT"},
+		 "text (default), markdown, json, html, perfetto or folded", "FORMAT"},
 		{"from", 0, 0, G_OPTION_ARG_DOUBLE, &request.range.from_s,
 		 "leave out what came before this time in the run", "SECONDS"},
 		{"to", 0, 0, G_OPTION_ARG_DOUBLE, &request.range.to_s,

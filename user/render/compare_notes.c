@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "render/compare_rows.h"
+#include "render/profile_text.h"
 #include "render/sections.h"
 
 #define MOST_RUNS_LISTED 24
@@ -15,16 +16,42 @@ static const json_t *side_of(const json_t *comparison, const struct side *side)
 	return json_object_get(json_object_get(comparison, "sides"), side->key);
 }
 
+void print_compared_functions(struct page *page, const json_t *comparison)
+{
+	render_profile_changes(page, json_object_get(comparison, "functions"));
+}
+
+/* "A", or "A (2 of 8 runs)" if only some of its runs have the finding. */
+static char *describe_where(const json_t *comparison, const json_t *finding)
+{
+	GString *where = g_string_new(NULL);
+
+	for (size_t s = 0; s < G_N_ELEMENTS(sides); s++) {
+		double found = get_number(json_object_get(finding, "runs"), sides[s].key);
+		double runs = get_number(side_of(comparison, &sides[s]), "traced_runs");
+
+		if (found > 0)
+			g_string_append_printf(where, "%s%s", where->len ? " and " : "",
+					       sides[s].name);
+		if (found < runs)
+			g_string_append_printf(where, " (%.0f of %.0f runs)", found, runs);
+	}
+	return g_string_free(where, FALSE);
+}
+
 void print_compared_findings(struct page *page, const json_t *comparison)
 {
 	const json_t *finding;
 	size_t index;
 
 	json_array_foreach(json_object_get(comparison, "findings"), index, finding) {
+		g_autofree char *where = describe_where(comparison, finding);
+
 		if (index == 0)
 			page_heading(page, "Findings");
-		page_bullet(page, "%s: %s", get_string(finding, "sides"),
-			    get_string(finding, "message"));
+		page_bullet(page, "[%s] %s: %s Fix: %s", get_string(finding, "id"), where,
+			    get_string(finding, "message"),
+			    get_string_or(finding, "fix", "none known."));
 	}
 }
 

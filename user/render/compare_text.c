@@ -18,14 +18,15 @@ static void print_interval_cell(struct page *page, const json_t *interval, const
 		page_cell(page, "%s", "");
 }
 
-static void print_effect_rows(struct page *page, const json_t *comparison, const char *key,
+/* Returns whether a row was marked as an estimate. */
+static bool print_effect_rows(struct page *page, const json_t *comparison, const char *key,
 			      const char *title)
 {
 	json_auto_t *rows = fold_small_effects(comparison, key);
 	bool in_tps = compares_tps(comparison);
 	const char *interval_key = in_tps ? "interval_tps" : "interval_us";
 	const char *effect_title = in_tps ? ">TPS effect" : ">change";
-	bool has_intervals = false;
+	bool has_intervals = false, has_estimates = false;
 	double largest = 0;
 	json_t *row;
 	size_t index;
@@ -39,6 +40,7 @@ static void print_effect_rows(struct page *page, const json_t *comparison, const
 	json_array_foreach(rows, index, row) {
 		bool estimated = g_strcmp0(get_string(row, "method"), "estimated") == 0;
 
+		has_estimates |= estimated;
 		page_row_cause(page, get_string(row, "id"));
 		page_cell(page, "%s", get_string(row, "label"));
 		page_cell(page, "%s", figure(get_number(row, "us_per_tx_a")).text);
@@ -50,6 +52,7 @@ static void print_effect_rows(struct page *page, const json_t *comparison, const
 			page_cell_bar(page, fabs(row_effect(row)) / largest);
 	}
 	page_table_end(page);
+	return has_estimates;
 }
 
 static void print_one_sided(struct page *page, const json_t *comparison)
@@ -69,23 +72,23 @@ static void print_one_sided(struct page *page, const json_t *comparison)
 void print_effects(struct page *page, const json_t *comparison)
 {
 	const json_t *causes = json_object_get(comparison, "causes");
+	bool with_roots = roots_tell_more(comparison), has_estimates = false;
 
 	if (json_array_size(causes) == 0)
 		return;
-	if (roots_tell_more(comparison)) {
-		print_effect_rows(page, comparison, "roots", "root (what was waited for)");
-		print_effect_rows(page, comparison, "causes", "cause (where the time went)");
-	} else {
-		print_effect_rows(page, comparison, "causes", "cause");
-	}
-	page_paragraph(
-		page, "%s ~ marks an estimate.%s",
-		compares_tps(comparison) ? "The effects add up to the gap."
-					 : "Pauses that --rate leaves are not shown.",
-		find_by_id(causes, "tracing")
-			? " The causes come from traced runs and the gap from untraced ones; "
-			  "tracing cost and noise part them."
-			: "");
+	if (with_roots)
+		has_estimates =
+			print_effect_rows(page, comparison, "roots", "root (what was waited for)");
+	has_estimates |= print_effect_rows(page, comparison, "causes",
+					   with_roots ? "cause (where time went)" : "cause");
+	page_paragraph(page, "%s%s%s",
+		       compares_tps(comparison) ? "The effects add up to the gap."
+						: "The pauses that --rate leaves are not shown.",
+		       has_estimates ? " ~ marks an estimate." : "",
+		       find_by_id(causes, "tracing")
+			       ? " Causes come from the traced runs and the gap from the untraced: "
+				 "they differ by the cost of tracing, and by noise."
+			       : "");
 	print_one_sided(page, comparison);
 }
 

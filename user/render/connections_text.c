@@ -24,6 +24,7 @@ void print_connections(struct page *page, const json_t *report)
 		     isfinite(get_number(connections, "pgbench_ms")) ? "pgbench's" : "pgtrace's");
 	page_table(page, "part", ">ms", ">us each", ">share", "", NULL);
 	json_array_foreach(parts, index, part) {
+		page_row_cause(page, get_string_or(part, "id", ""));
 		page_cell(page, "%s", get_string_or(part, "label", ""));
 		page_cell(page, "%s", figure(get_number(part, "ms")).text);
 		page_cell(page, "%s", figure(get_number(part, "us_per_connection")).text);

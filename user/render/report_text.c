@@ -187,6 +187,13 @@ void print_command(struct page *page, const char *label, const json_t *words)
 	json_t *element;
 	size_t index;
 
+	/* Pasted into a shell, the script alone does the same, and reads better. */
+	if (json_array_size(words) == 3 &&
+	    g_strcmp0(json_string_value(json_array_get(words, 0)), "sh") == 0 &&
+	    g_strcmp0(json_string_value(json_array_get(words, 1)), "-c") == 0) {
+		page_field(page, label, "%s", json_string_value(json_array_get(words, 2)));
+		return;
+	}
 	json_array_foreach(words, index, element) {
 		const char *word = json_string_value(element);
 		g_autofree char *quoted = g_shell_quote(word);

@@ -18,6 +18,7 @@ static void print_row(struct page *page, const json_t *root, bool predicts)
 	const json_t *range = json_object_get(root, "tps_range");
 	bool estimated = g_strcmp0(get_string(root, "method"), "estimated") == 0;
 
+	page_row_cause(page, get_string_or(root, "id", ""));
 	page_cell(page, "%s", get_string_or(root, "label", ""));
 	page_cell(page, "%s%s", estimated ? "~" : "", figure(get_number(root, "us_per_tx")).text);
 	page_cell(page, "%s", figure_percent(get_number(root, "share")).text);

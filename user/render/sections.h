@@ -24,6 +24,8 @@ void print_checked_servers(struct page *page, const json_t *doctor);
 void print_sweep(struct page *page, const json_t *comparison);
 void print_effects(struct page *page, const json_t *comparison);
 void print_differences(struct page *page, const json_t *comparison);
+void print_compared_tails(struct page *page, const json_t *comparison);
+void print_compared_functions(struct page *page, const json_t *comparison);
 void print_compared_findings(struct page *page, const json_t *comparison);
 void print_compared_runs(struct page *page, const json_t *comparison);
 void print_comparison_notes(struct page *page, const json_t *comparison);

@@ -47,6 +47,7 @@ static void print_tail_causes(struct page *page, const json_t *tail)
 
 		if (index > 0 && !(share >= SMALLEST_SHARE))
 			break;
+		page_row_cause(page, get_string_or(cause, "id", ""));
 		print_pair(page, get_string_or(cause, "label", ""), get_number(cause, "median_us"),
 			   get_number(cause, "slowest_us"));
 		page_cell_bar(page, share);

@@ -160,9 +160,11 @@ void print_timeline(struct page *page, const json_t *report)
 	spark = spark_of(points);
 	page_heading(page, "TPS over time, from 0 to %s%s", figure(spark.highest).text,
 		     json_array_size(episodes) > 0 ? "" : ": no dip stands out from the noise");
-	print_line(page, &spark);
-	print_marks(page, &spark, episodes);
-	print_axis(page, &spark);
+	if (!page_is_html(page)) { /* which has a chart instead */
+		print_line(page, &spark);
+		print_marks(page, &spark, episodes);
+		print_axis(page, &spark);
+	}
 	json_array_foreach(episodes, index, episode) {
 		g_autofree char *number = g_strdup_printf("  %zu", index + 1);
 

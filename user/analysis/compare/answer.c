@@ -197,7 +197,7 @@ static void say_common_bottleneck(json_t *document, const json_t *bulk)
 
 	say(document, "Both sides spend %s of their time or more on one thing: %s.",
 	    figure_percent(get_number(bulk, "share")).text, get_string(bulk, "label"));
-	if (json_is_object(dwarfed) && has_interval(document)) {
+	if (json_is_object(dwarfed)) {
 		g_autofree char *change = describe_family(dwarfed);
 
 		say(document, "That dwarfs the change in %s.", change);
@@ -217,7 +217,7 @@ static void say_cause(const struct comparison *comparison)
 		say_lead(document, lead);
 	} else if (has_gap) {
 		say(document, "No one cause stands out from the noise between runs.");
-	} else if (json_is_object(lead) && !get_bool(lead, "may_be_noise") && !bulk) {
+	} else if (get_bool(lead, "is_clear") && !bulk) {
 		g_autofree char *change = describe_family(lead);
 
 		say(document, "The clearest change is in %s.", change);

@@ -43,12 +43,15 @@ static void add_to(json_t *family, const char *key, double amount)
 	set_number(family, key, get_number_or(family, key, 0) + amount);
 }
 
-static bool may_be_noise(const json_t *row)
+/* The part of a row's change that even the near end of its interval has; NAN without one. */
+static double assured_share(const json_t *row)
 {
 	const json_t *interval = json_object_get(row, "interval_us");
+	double change = get_number(row, "delta_us_per_tx");
 
-	return json_is_array(interval) && json_number_value(json_array_get(interval, 0)) <= 0 &&
-	       json_number_value(json_array_get(interval, 1)) >= 0;
+	if (!json_is_array(interval))
+		return NAN;
+	return change == 0 ? 0 : json_number_value(json_array_get(interval, change < 0)) / change;
 }
 
 /* A family takes its id from its largest row, which comes first. */
@@ -56,7 +59,8 @@ static void join_family(json_t *family, const json_t *row)
 {
 	if (!get_string(family, "id")) {
 		set_string(family, "id", get_string(row, "id"));
-		set_bool(family, "may_be_noise", may_be_noise(row));
+		set_bool(family, "may_be_noise", assured_share(row) <= 0);
+		set_bool(family, "is_clear", assured_share(row) > 0.4);
 	}
 	add_to(family, "effect", effect_of_row(row));
 	add_to(family, "us_per_tx_a", get_number(row, "us_per_tx_a"));
@@ -135,17 +139,35 @@ static void name_suspects(json_t *lead, const json_t *differences)
 	}
 }
 
+/* What most of the side's runs give as `key` of that root, or NULL. */
+static const char *named_by_most_runs(const struct side *side, const char *id, const char *key)
+{
+	json_auto_t *votes = json_object();
+
+	for (guint i = 0; i < side->traced->len; i++) {
+		const struct trial *trial = side->traced->pdata[i];
+		const char *name =
+			get_string(find_by_id(json_object_get(trial->report, "roots"), id), key);
+
+		if (!name)
+			continue;
+		add_to(votes, name, 1);
+		if (2 * get_number(votes, name) > side->traced->len)
+			return name;
+	}
+	return NULL;
+}
+
 /* The table or process that the side with more of this root names for it. */
 static void name_culprit(const struct comparison *comparison, json_t *lead)
 {
 	int s = get_number(lead, "us_per_tx_b") > get_number(lead, "us_per_tx_a") ? SIDE_B : SIDE_A;
-	const struct trial *trial = comparison->sides[s].traced->pdata[0];
-	const json_t *root =
-		find_by_id(json_object_get(trial->report, "roots"), get_string(lead, "id"));
+	const struct side *side = &comparison->sides[s];
+	const char *id = get_string(lead, "id");
 
 	set_string(lead, "larger_in", SIDE_NAME(s));
-	set_string(lead, "relation", get_string(root, "relation"));
-	set_string(lead, "process", get_string(root, "process"));
+	set_string(lead, "relation", named_by_most_runs(side, id, "relation"));
+	set_string(lead, "process", named_by_most_runs(side, id, "process"));
 }
 
 /* The share of the cycle on both sides, if it is the bulk of it and about the same on both. */
@@ -160,11 +182,11 @@ static double shared_bulk(const json_t *family, const void *data)
 	return share >= 0.6 && fabs(a - b) < 0.2 * fmax(a, b) ? share : 0;
 }
 
+/* The best of many rows is sought here, so a bare 95% would often find one by chance. */
 static double clear_change(const json_t *family, const void *bulk)
 {
-	return family == bulk || get_bool(family, "may_be_noise")
-		       ? 0
-		       : fabs(get_number(family, "effect"));
+	return family != bulk && get_bool(family, "is_clear") ? fabs(get_number(family, "effect"))
+							      : 0;
 }
 
 /* Two builds look alike when both wait for the same thing, however much their own work differs. */

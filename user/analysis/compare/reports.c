@@ -1,4 +1,4 @@
-/* What the runs' own reports say: findings, and sources that were not observed. */
+/* What the runs' own reports say: findings, what was not observed, timeline and placement. */
 #include "analysis/compare/comparison.h"
 
 /* Keyed by `name`, the first entry of each kind, with how many runs of each side have it. */
@@ -42,8 +42,32 @@ static void merge_lists(struct comparison *comparison, const char *key, const ch
 	json_decref(gathered);
 }
 
+static int by_tps(const void *left, const void *right)
+{
+	double x = (*(struct trial *const *)left)->tps, y = (*(struct trial *const *)right)->tps;
+
+	return (x > y) - (x < y);
+}
+
+/* What cannot be averaged over runs is taken from the median one. */
+static void copy_from_median_run(const struct side *side, json_t *entry)
+{
+	g_autoptr(GPtrArray) sorted = g_ptr_array_copy(side->traced, NULL, NULL);
+	const struct trial *median;
+
+	if (sorted->len == 0)
+		return;
+	g_ptr_array_sort(sorted, by_tps);
+	median = sorted->pdata[sorted->len / 2];
+	json_object_set(entry, "timeline", json_object_get(median->report, "timeline"));
+	json_object_set(entry, "placement", json_object_get(median->report, "placement"));
+}
+
 void compare_reports(struct comparison *comparison)
 {
 	merge_lists(comparison, "findings", "id");
 	merge_lists(comparison, "not_observed", "source");
+	for_each_side(s) copy_from_median_run(
+		&comparison->sides[s],
+		child_object(child_object(comparison->document, "sides"), SIDE_KEY(s)));
 }

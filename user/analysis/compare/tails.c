@@ -1,0 +1,178 @@
+/* Both latency distributions, where they cross, and which cause made one tail the longer. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/causes.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/histogram.h"
+
+/* A percentile with fewer transactions than this on either side of it is left to chance. */
+#define LEAST_BEYOND 50
+
+/* One curve leads only when it is ahead by this share; bucket edges and noise explain less. */
+#define CLEAR_LEAD 0.05
+
+static struct histogram *pooled(const struct side *side, const char *record_type)
+{
+	struct histogram *histogram = histogram_new();
+
+	for (guint i = 0; i < side->used->len; i++) {
+		const struct trial *trial = side->used->pdata[i];
+
+		histogram_add_record(histogram, run_last_record(trial->run, record_type));
+	}
+	return histogram;
+}
+
+static void add_crossing(json_t *crossings, const struct histogram *a, double quantile, int slower)
+{
+	json_t *crossing = append_object(crossings);
+
+	set_number(crossing, "us", histogram_quantile_us(a, quantile));
+	set_number(crossing, "percentile", 100 * quantile);
+	set_string(crossing, "slower_above", SIDE_NAME(slower));
+}
+
+/* Walks up the quantiles in even steps of log-odds, which reach far into the tail. */
+static void find_crossings(json_t *crossings, struct histogram *const histograms[SIDES])
+{
+	double count =
+		fmin(histogram_count(histograms[SIDE_A]), histogram_count(histograms[SIDE_B]));
+	double last_level = NAN; /* the last quantile at which the old leader was not behind */
+	int slower = -1;
+
+	for (int step = -150; step <= 700; step++) {
+		double quantile = 1 / (1 + exp(-step / 50.0));
+		double ratio = histogram_quantile_us(histograms[SIDE_B], quantile) /
+			       histogram_quantile_us(histograms[SIDE_A], quantile);
+		int behind = ratio > 1 ? SIDE_B : SIDE_A;
+
+		if (count * fmin(quantile, 1 - quantile) < LEAST_BEYOND)
+			continue;
+		if (behind != slower && fabs(log(ratio)) > CLEAR_LEAD) {
+			if (slower >= 0)
+				add_crossing(crossings, histograms[SIDE_A], last_level, behind);
+			slower = behind;
+		}
+		if (behind == slower)
+			last_level = quantile;
+	}
+}
+
+static void describe_distributions(json_t *entry, struct histogram *const histograms[SIDES])
+{
+	static const double percentiles[] = {50, 90, 99, 99.9};
+
+	json_object_set_new(entry, "cdf_a", histogram_cdf(histograms[SIDE_A]));
+	json_object_set_new(entry, "cdf_b", histogram_cdf(histograms[SIDE_B]));
+	for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++) {
+		json_t *row = append_object(child_array(entry, "percentiles"));
+
+		set_number(row, "percentile", percentiles[i]);
+		set_number(row, "us_a",
+			   histogram_quantile_us(histograms[SIDE_A], percentiles[i] / 100));
+		set_number(row, "us_b",
+			   histogram_quantile_us(histograms[SIDE_B], percentiles[i] / 100));
+	}
+	find_crossings(child_array(entry, "crossings"), histograms);
+}
+
+/* The entry that it made under `key`, or NULL if a side has no such record. */
+static json_t *compare_distributions(struct comparison *comparison, const char *record_type,
+				     const char *key)
+{
+	struct histogram *histograms[SIDES];
+	json_t *entry = NULL;
+
+	for_each_side(s) histograms[s] = pooled(&comparison->sides[s], record_type);
+	if (histogram_count(histograms[SIDE_A]) > 0 && histogram_count(histograms[SIDE_B]) > 0) {
+		entry = child_object(comparison->document, key);
+		describe_distributions(entry, histograms);
+	}
+	for_each_side(s) histogram_free(histograms[s]);
+	return entry;
+}
+
+static const json_t *tail_causes(const struct side *side, guint run)
+{
+	const struct trial *trial = side->traced->pdata[run];
+
+	return json_object_get(json_object_get(trial->report, "tail"), "causes");
+}
+
+/* For each traced run, what a transaction of its slowest 1% spent on a cause; NAN if unknown. */
+static double *slowest_times(const struct side *side, const char *id)
+{
+	double *times = g_new(double, side->traced->len);
+
+	for (guint i = 0; i < side->traced->len; i++)
+		times[i] = get_number_or(find_by_id(tail_causes(side, i), id), "slowest_us",
+					 json_array_size(tail_causes(side, i)) ? 0 : NAN);
+	return times;
+}
+
+static void add_tail_cause(const struct comparison *comparison, json_t *causes, const char *id)
+{
+	const struct side *a = &comparison->sides[SIDE_A], *b = &comparison->sides[SIDE_B];
+	g_autofree double *times_a = slowest_times(a, id), *times_b = slowest_times(b, id);
+	struct sample in_a = {times_a, a->traced->len}, in_b = {times_b, b->traced->len};
+	struct estimate change = estimate_difference(in_a, in_b, comparison->pairing);
+	g_autofree char *label = cause_label(id);
+	json_t *row;
+
+	if (isnan(change.value))
+		return;
+	row = append_object(causes);
+	set_string(row, "id", id);
+	set_string(row, "label", label);
+	set_number(row, "slowest_us_a", sample_mean(in_a));
+	set_number(row, "slowest_us_b", sample_mean(in_b));
+	set_number(row, "delta_us", change.value);
+	set_interval(row, "interval_us", change, 1);
+}
+
+static double size_of_change(const json_t *row)
+{
+	return fabs(get_number(row, "delta_us"));
+}
+
+static void compare_slowest(const struct comparison *comparison, json_t *tail)
+{
+	json_t *causes = child_array(tail, "causes"), *cause;
+	json_auto_t *ids = json_object();
+	const char *id;
+	size_t index;
+
+	for_each_side(s)
+	{
+		for (guint i = 0; i < comparison->sides[s].traced->len; i++) {
+			json_array_foreach(tail_causes(&comparison->sides[s], i), index, cause)
+				json_object_set(ids, get_string(cause, "id"), cause);
+		}
+	}
+	json_object_foreach(ids, id, cause)
+		add_tail_cause(comparison, causes, id);
+	sort_by_rank(causes, size_of_change);
+}
+
+/* The coarse groups of a tail cannot be merged as the ledger's rows are. */
+static bool sleeps_are_seen_alike(const json_t *document)
+{
+	const json_t *entry;
+	size_t index;
+
+	json_array_foreach(json_object_get(document, "one_sided"), index, entry) {
+		if (!strstr(get_string(entry, "merged_into"), ".cpu"))
+			return false;
+	}
+	return true;
+}
+
+void compare_tails(struct comparison *comparison)
+{
+	json_t *tail = compare_distributions(comparison, "latency", "tail");
+
+	compare_distributions(comparison, "schedule_lag", "schedule_lag_us");
+	if (tail && sleeps_are_seen_alike(comparison->document))
+		compare_slowest(comparison, tail);
+}

@@ -1,0 +1,77 @@
+/* Two latency distributions as text: percentiles, crossings, and what made the tail. */
+#include <math.h>
+
+#include "render/sections.h"
+
+#define MOST_CROSSINGS 2
+
+static void print_crossings(struct page *page, const json_t *distribution)
+{
+	const json_t *crossings = json_object_get(distribution, "crossings"), *crossing;
+	size_t index;
+
+	if (json_array_size(crossings) > MOST_CROSSINGS) {
+		page_field(page, "Crossing", "the curves cross %zu times",
+			   json_array_size(crossings));
+		return;
+	}
+	json_array_foreach(crossings, index, crossing)
+		page_field(
+			page, "Crossing", "at %s (p%.4g); above it %s is the slower in these runs",
+			figure_duration(get_number(crossing, "us")).text,
+			get_number(crossing, "percentile"), get_string(crossing, "slower_above"));
+}
+
+static void print_distribution(struct page *page, const json_t *distribution, const char *title)
+{
+	const json_t *rows = json_object_get(distribution, "percentiles"), *row;
+	size_t index;
+
+	if (!distribution)
+		return;
+	page_heading(page, "%s", title);
+	page_table(page, "percentile", ">A", ">B", ">B / A", NULL);
+	json_array_foreach(rows, index, row) {
+		page_cell(page, "p%g", get_number(row, "percentile"));
+		page_cell(page, "%s", figure_duration(get_number(row, "us_a")).text);
+		page_cell(page, "%s", figure_duration(get_number(row, "us_b")).text);
+		page_cell(page, "%s",
+			  figure(get_number(row, "us_b") / get_number(row, "us_a")).text);
+	}
+	page_table_end(page);
+	print_crossings(page, distribution);
+}
+
+static void print_slowest(struct page *page, const json_t *causes)
+{
+	double a = sum_of_numbers(causes, "slowest_us_a"),
+	       b = sum_of_numbers(causes, "slowest_us_b");
+	const json_t *cause, *interval;
+	size_t index;
+
+	json_array_foreach(causes, index, cause) {
+		if (get_number(cause, "delta_us") * (b - a) <= 0)
+			continue;
+		interval = json_object_get(cause, "interval_us");
+		page_field(page, "Slowest 1%", "%s -> %s, most of all from %s (%s -> %s)%s",
+			   figure_duration(a).text, figure_duration(b).text,
+			   get_string(cause, "label"),
+			   figure_duration(get_number(cause, "slowest_us_a")).text,
+			   figure_duration(get_number(cause, "slowest_us_b")).text,
+			   json_number_value(json_array_get(interval, 0)) *
+						   json_number_value(json_array_get(interval, 1)) <
+					   0
+				   ? "; this may be noise"
+				   : "");
+		return;
+	}
+}
+
+void print_compared_tails(struct page *page, const json_t *comparison)
+{
+	const json_t *tail = json_object_get(comparison, "tail");
+
+	print_distribution(page, tail, "Latency in the traced runs");
+	print_slowest(page, json_object_get(tail, "causes"));
+	print_distribution(page, json_object_get(comparison, "schedule_lag_us"), "Schedule lag");
+}
