@@ -77,6 +77,7 @@ static __always_inline void fall_asleep(struct task_struct *prev, struct task_st
 	else
 		cause = server_sleep_cause(prev, task);
 	task->sleep_cause = cause;
+	note_subject(task, now);
 
 	if (!task->connection)
 		return;

@@ -11,7 +11,6 @@ enum event_type {
 	EVENT_WINDOW_OPENED,	/* the first client sent its first request */
 	EVENT_PGBENCH_EXITED,
 	EVENT_SAMPLE,
-	EVENT_SPAN,
 };
 
 struct process_event {

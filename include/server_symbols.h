@@ -4,11 +4,13 @@
 #include <linux/types.h>
 
 struct server_symbols {
-	/* The wait event is at *wait_pointer + wait_offset: my_wait_event_info, or MyProc before 14. */
+	/* The wait event is at *wait_pointer + wait_offset: my_wait_event_info, or MyProc
+	 * before 14. */
 	__u64 wait_pointer;
 	__u64 wait_offset;
 	__u64 message_context;	 /* MessageContext: set once start-up is over */
 	__u64 transaction_owner; /* TopTransactionResourceOwner: NULL between transactions */
 	__u64 query_string;	 /* debug_query_string */
 	__u64 my_proc;		 /* MyProc */
+	__u64 error_context;	 /* error_context_stack */
 };

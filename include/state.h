@@ -31,7 +31,8 @@ enum drop {
 
 struct control {
 	/* Written by user space. */
-	__u64 burst_until;	/* spans are emitted until this time */
+	__u64 burst_from;
+	__u64 burst_until;	/* the kernel brings it forward once the allowance is used up */
 	__u32 launcher;		/* the children of this thread are the command */
 	__u32 watched;		/* attach: the postmaster to follow */
 	__u32 expected_clients; /* that connect before the window opens; 0 if unknown */
@@ -56,6 +57,9 @@ struct control {
 	__u32 highest_connection;
 	__u32 highest_task;
 	__u64 drops[DROP_COUNT];
+
+	/* Set by user space, and counted down by the kernel during a burst. */
+	__s64 burst_allowance CACHE_ALIGNED;
 };
 
 enum task_phase {

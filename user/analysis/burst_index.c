@@ -1,43 +1,6 @@
 #include "analysis/burst_index.h"
 
 #include "base/clock.h"
-#include "base/text.h"
-
-/* The first row that an id lies under decides. */
-static const struct {
-	const char *prefix;
-	enum state_kind kind;
-} state_kinds[] = {
-	{"server.cpu", STATE_RUNNING},
-	{"client.cpu", STATE_RUNNING},
-	{"server.sched.idle_exit", STATE_IDLE_EXIT},
-	{"client.sched.idle_exit", STATE_IDLE_EXIT},
-	{"server.sched.runqueue", STATE_RUN_QUEUE},
-	{"client.sched.runqueue", STATE_RUN_QUEUE},
-	{"server.wait.lock", STATE_LOCK},
-	{"server.wait.bufferpin", STATE_LOCK},
-	{"server.wait.lwlock", STATE_LWLOCK},
-	/* A standby's reply is what ends this one; the WAL sender only passes it on. */
-	{"server.wait.ipc.syncrep", STATE_OTHER},
-	{"server.wait.ipc", STATE_COOPERATION},
-	{"server.wait.io.aioiocompletion", STATE_COOPERATION},
-	{"server.wait.activity", STATE_NO_WORK},
-	{"server.wait.client", STATE_NO_WORK},
-};
-
-enum state_kind state_kind_of(const char *cause)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(state_kinds); i++) {
-		if (id_is_under(cause, state_kinds[i].prefix))
-			return state_kinds[i].kind;
-	}
-	return STATE_OTHER;
-}
-
-bool state_awaits_task(enum state_kind kind)
-{
-	return kind == STATE_LOCK || kind == STATE_LWLOCK || kind == STATE_COOPERATION;
-}
 
 static void add_cpu_span(struct burst_index *index, const struct burst_span *span)
 {
@@ -50,7 +13,7 @@ static void add_cpu_span(struct burst_index *index, const struct burst_span *spa
 	g_ptr_array_add(spans, (void *)span);
 }
 
-/* A backend's thread is whichever one wakes it. With a single thread there is no doubt. */
+/* An off-turn span names the backend's thread. With a single thread there is no doubt anyway. */
 static void find_threads(struct burst_index *index)
 {
 	const struct burst *burst = index->burst;
@@ -67,9 +30,30 @@ static void find_threads(struct burst_index *index)
 	for (guint i = 0; i < burst->spans->len; i++) {
 		const struct burst_span *span = burst_span_at(burst, i);
 
-		if (span->waker != BURST_NONE && index->kinds[span->state] == STATE_NO_WORK &&
+		if (span->waker != BURST_NONE && !span->on_turn &&
 		    burst_task_at(burst, span->waker)->role == BURST_CLIENT)
 			index->threads[span->task] = span->waker;
+	}
+}
+
+/*
+ * A long wait for a lock is interrupted by a timer, for the deadlock check. Whoever ends the next
+ * wait of the same kind held the lock during this one too.
+ */
+static void carry_wakers_back(const struct burst_index *index, const GPtrArray *spans)
+{
+	const struct burst_span *next = NULL;
+
+	for (guint i = spans->len; i-- > 0;) {
+		struct burst_span *span = spans->pdata[i];
+
+		if (!span->on_turn)
+			next = NULL;
+		if (index->kinds[span->state] != STATE_LOCK)
+			continue;
+		if (span->waker == BURST_NONE && next && next->state == span->state)
+			span->waker = next->waker;
+		next = span;
 	}
 }
 
@@ -94,6 +78,8 @@ static void index_build(struct burst_index *index, struct burst *burst)
 		if (index->kinds[span->state] == STATE_RUNNING)
 			add_cpu_span(index, span);
 	}
+	for (guint task = 0; task < burst->tasks->len; task++)
+		carry_wakers_back(index, index->task_spans[task]);
 	find_threads(index);
 }
 
@@ -160,11 +146,6 @@ static const struct burst_span *span_covering(const GPtrArray *spans, int64_t at
 const struct burst_span *burst_task_span(const struct burst_index *index, int task, int64_t at_ns)
 {
 	return span_covering(index->task_spans[task], at_ns);
-}
-
-const struct burst_span *burst_cpu_span(const struct burst_index *index, int cpu, int64_t at_ns)
-{
-	return span_covering(g_hash_table_lookup(index->cpu_spans, GINT_TO_POINTER(cpu)), at_ns);
 }
 
 const struct burst_span *burst_cpu_span_before(const struct burst_index *index, int cpu,

@@ -2,23 +2,7 @@
 #pragma once
 #include "analysis/ledger.h"
 #include "recording/burst.h"
-
-/* What a state means for the search of a wait's root. */
-enum state_kind {
-	STATE_RUNNING,
-	STATE_IDLE_EXIT,
-	STATE_RUN_QUEUE,
-	STATE_LOCK,	   /* ended by a task that held the lock all along, or stood in its queue */
-	STATE_LWLOCK,	   /* ended by the last of perhaps many brief holders */
-	STATE_COOPERATION, /* waiting for work that another process does */
-	STATE_NO_WORK,	   /* asleep until somebody asks for something */
-	STATE_OTHER,
-};
-
-enum state_kind state_kind_of(const char *cause);
-
-/* Whether the state lasts until another task ends it. */
-bool state_awaits_task(enum state_kind kind);
+#include "recording/state_kind.h"
 
 struct burst_index {
 	struct burst *burst;
@@ -34,9 +18,8 @@ typedef void (*burst_visitor)(const struct burst_index *index, void *context);
 int bursts_visit(const struct run *run, struct time_range range, burst_visitor visit,
 		 void *context);
 
-/* Each returns NULL where the burst has no such span. */
+/* NULL where the burst has no such span. */
 const struct burst_span *burst_task_span(const struct burst_index *index, int task, int64_t at_ns);
-const struct burst_span *burst_cpu_span(const struct burst_index *index, int cpu, int64_t at_ns);
 
 /* The last span that ran on the CPU and had ended by then. */
 const struct burst_span *burst_cpu_span_before(const struct burst_index *index, int cpu,
@@ -44,8 +27,3 @@ const struct burst_span *burst_cpu_span_before(const struct burst_index *index, 
 
 /* Whether the instant lies after the task's last span. */
 bool burst_task_is_past(const struct burst_index *index, int task, int64_t at_ns);
-
-static inline int64_t span_length(const struct burst_span *span)
-{
-	return span->end_ns - span->start_ns;
-}

@@ -13,7 +13,6 @@
 struct search {
 	struct chains *chains;
 	GHashTable *known_ends; /* a set of those in chains->ends */
-	bool clients_park;	/* the script sleeps, or pgbench keeps a rate */
 	const struct burst_index *index;
 	int64_t steps_left;
 };
@@ -55,19 +54,26 @@ static void move_to_task(const struct search *search, struct walk *walk, int tas
 	if (task == BURST_NONE)
 		return;
 	walk->last_task = task;
-	walk->is_foreign |= role_of(search, task) == BURST_CONNECTION;
 	walk->span = burst_task_span(search->index, task, walk->at_ns);
 	/* It had to run to wake anybody, and the burst ended before that span did. */
 	if (!walk->span && burst_task_is_past(search->index, task, walk->at_ns))
 		walk->root = role_of(search, task) == BURST_CLIENT ? "client.cpu" : "server.cpu";
 }
 
-/* The holder's turn is with its client, so the lock is held for as long as pgbench takes. */
+/*
+ * The holder's turn is with its client, so the lock is held for as long as pgbench takes. A thread
+ * that sleeps while the client is not pausing has not got the reply yet.
+ */
 static void move_to_client(const struct search *search, struct walk *walk)
 {
-	move_to_task(search, walk, search->index->threads[walk->span->task]);
-	if (walk->span && id_is_under(state_of(search, walk->span), "client.think"))
-		end_walk(walk, search->clients_park ? "client.think" : "transport");
+	int thread = search->index->threads[walk->span->task];
+
+	if (thread == BURST_NONE || id_is_under(state_of(search, walk->span), "client"))
+		return;
+	move_to_task(search, walk, thread);
+	if (walk->span && (id_is_under(state_of(search, walk->span), "client.think") ||
+			   id_is_under(state_of(search, walk->span), "client.blocked.poll")))
+		end_walk(walk, "transport");
 }
 
 /* Between statements a process can hold a lock, but no LWLock, and it works for nobody. */
@@ -82,28 +88,12 @@ static void move_to_waker(const struct search *search, struct walk *walk)
 	if (!walk->span)
 		return;
 	role = role_of(search, walk->span->task);
+	walk->is_foreign |= is_lock && role != BURST_BACKEND;
 	if (role == BURST_BACKEND && !walk->span->on_turn && is_lock)
 		move_to_client(search, walk);
 	else if (role == BURST_CLIENT || (kind_of(search, walk->span) == STATE_NO_WORK &&
 					  (!is_lock || role == BURST_BACKGROUND)))
 		walk->span = NULL;
-}
-
-static void move_to_cpu(const struct search *search, struct walk *walk)
-{
-	const struct burst_span *running =
-		burst_cpu_span(search->index, walk->span->cpu, walk->at_ns);
-	bool is_client = role_of(search, walk->span->task) == BURST_CLIENT;
-
-	if (running) {
-		walk->last_task = running->task;
-		end_walk(walk, state_of(search, running));
-	} else if (g_str_has_suffix(state_of(search, walk->span), ".other")) {
-		end_walk(walk, state_of(search, walk->span));
-	} else {
-		/* It has moved from the CPU that it queued on, or the scheduler ran in between. */
-		end_walk(walk, is_client ? "client.cpu" : "server.cpu");
-	}
 }
 
 static void take_step(const struct search *search, struct walk *walk)
@@ -115,10 +105,8 @@ static void take_step(const struct search *search, struct walk *walk)
 		move_to_waker(search, walk);
 		if (!walk->span && !walk->root)
 			walk->root = state;
-	} else if (kind == STATE_RUN_QUEUE) {
-		move_to_cpu(search, walk);
 	} else {
-		end_walk(walk, state);
+		end_walk(walk, state_ahead_in_queue(state) ? state_ahead_in_queue(state) : state);
 	}
 }
 
@@ -133,7 +121,7 @@ static const char *name_process(const struct search *search, int task_index)
 	char text[64];
 
 	if (task->role == BURST_BACKGROUND)
-		return intern(search, task->name ? task->name : "background process");
+		return intern(search, task->name ? task->name : "a worker process");
 	if (task->role != BURST_CONNECTION)
 		return NULL;
 	g_snprintf(text, sizeof(text), "another connection (pid %d)", task->pid);
@@ -300,12 +288,7 @@ struct chains *chains_follow(const struct run *run, struct time_range range)
 {
 	struct chains *chains = g_new0(struct chains, 1);
 	g_autoptr(GHashTable) known_ends = g_hash_table_new(hash_end, ends_are_alike);
-	struct search search = {
-		.chains = chains,
-		.known_ends = known_ends,
-		.clients_park = get_bool(run->facts, "pgbench.sleeps") ||
-				get_number(run->facts, "pgbench.rate") > 0,
-	};
+	struct search search = {.chains = chains, .known_ends = known_ends};
 
 	chains->ends = g_ptr_array_new_with_free_func(g_free);
 	chains->strings = g_string_chunk_new(1024);

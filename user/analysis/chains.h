@@ -12,7 +12,7 @@ struct chain_end {
 	const char *relation;  /* of the last lock in the chain: a key of the "relations" record */
 	const char *statement; /* that waited for that lock, or else for the cause */
 	const char *process;   /* the last task, if it is no backend or thread of the benchmark */
-	bool is_foreign;       /* the chain passed through another connection */
+	bool is_foreign;       /* a process outside the benchmark held a lock in the chain */
 	bool is_handed_on;
 	double share; /* of the cause's time; a cause's ends add up to 1 */
 };

@@ -162,6 +162,19 @@ struct prediction predict(const struct predictor *predictor, const struct change
 	};
 }
 
+struct prediction predict_once(const struct run *run, const struct change *change)
+{
+	struct ledger *ledger = ledger_build(run, WHOLE_RUN);
+	struct root_ledger *roots = root_ledger_build(run, WHOLE_RUN, ledger);
+	struct predictor *predictor = predictor_new(run, WHOLE_RUN, ledger, roots);
+	struct prediction prediction = predict(predictor, change);
+
+	predictor_free(predictor);
+	root_ledger_free(roots);
+	ledger_free(ledger);
+	return prediction;
+}
+
 void prediction_set_keys(json_t *object, const struct prediction *prediction)
 {
 	json_t *range = json_null();

@@ -30,6 +30,9 @@ const char *predictor_obstacle(const struct predictor *predictor);
 
 struct prediction predict(const struct predictor *predictor, const struct change *change);
 
+/* The same for a whole run, without a predictor at hand. */
+struct prediction predict_once(const struct run *run, const struct change *change);
+
 bool change_touches(const struct change *change, const char *root);
 
 /* Sets "tps_if_removed", "tps_range" and "next_limit". */

@@ -2,20 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/burst_index.h"
 #include "base/text.h"
-
-/* A queue for a CPU goes to whoever had that CPU, which the cause's id already says. */
-static const struct {
-	const char *cause, *root;
-} run_queues[] = {
-	{"server.sched.runqueue.server", "server.cpu"},
-	{"server.sched.runqueue.background", "server.cpu"},
-	{"server.sched.runqueue.client", "client.cpu"},
-	{"client.sched.runqueue.server", "server.cpu"},
-	{"client.sched.runqueue.background", "server.cpu"},
-	{"client.sched.runqueue.client", "client.cpu"},
-};
 
 /* What keeps a pgbench thread from the replies that wait for it. */
 static const char *const thread_work[] = {"client.cpu", "client.sched", "client.blocked", "connect",
@@ -32,18 +19,9 @@ struct builder {
 		*thread_work; /* struct ledger_row, with shares for times */
 };
 
-static const char *root_of_run_queue(const char *cause)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(run_queues); i++) {
-		if (strcmp(cause, run_queues[i].cause) == 0)
-			return run_queues[i].root;
-	}
-	return NULL;
-}
-
 bool cause_is_queue(const char *cause)
 {
-	return root_of_run_queue(cause) || strcmp(cause, "client.queue") == 0;
+	return state_ahead_in_queue(cause) || strcmp(cause, "client.queue") == 0;
 }
 
 bool flow_is_kept(const struct flow *flow)
@@ -130,8 +108,8 @@ static void divide_client_queue(struct builder *builder, struct flow flow)
 	for (guint i = 0; i < builder->thread_work->len; i++) {
 		struct flow part = part_of(flow, builder->thread_work, i);
 
-		if (root_of_run_queue(part.root))
-			hand_to(builder, part, root_of_run_queue(part.root));
+		if (state_ahead_in_queue(part.root))
+			hand_to(builder, part, state_ahead_in_queue(part.root));
 		else
 			g_array_append_val(builder->roots->flows, part);
 	}
@@ -147,8 +125,8 @@ static void add_row(struct builder *builder, const struct ledger_row *row)
 	flow.is_estimated = row->estimated && flow.root == row->id;
 	if (ends)
 		divide_by_chains(builder, flow, ends);
-	else if (root_of_run_queue(row->id))
-		hand_to(builder, flow, root_of_run_queue(row->id));
+	else if (state_ahead_in_queue(row->id))
+		hand_to(builder, flow, state_ahead_in_queue(row->id));
 	else if (cause_is_queue(row->id) && builder->thread_work->len > 0)
 		divide_client_queue(builder, flow);
 	else

@@ -4,6 +4,7 @@
  */
 #pragma once
 #include "analysis/chains.h"
+#include "recording/state_kind.h"
 
 /* Time of one cause that belongs to one root. All flows together make up the cycle. */
 struct flow {

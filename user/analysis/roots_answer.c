@@ -1,7 +1,6 @@
 /* The main root in plain words: what it is, how it spreads, and what removing it would give. */
 #include <string.h>
 
-#include "analysis/burst_index.h"
 #include "analysis/root_ledger.h"
 #include "analysis/roots.h"
 #include "base/figure.h"

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/burst_index.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/procfs_parse.h"

@@ -101,7 +101,9 @@ struct collection *collection_new(const struct collection_options *options, stru
 
 	*collection = (struct collection){
 		.options = *options,
-		.capture = {.writer = writer, .duty_percent = options->duty_percent},
+		.capture = {.writer = writer,
+			    .duty_percent = options->duty_percent,
+			    .keeps_literals = options->keeps_literals},
 		.collectors = choose_collectors(options->untraced),
 		.servers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)server_free),
 		.intervals = {.writer = writer},

@@ -9,6 +9,7 @@ struct collection_options {
 	struct tracer_options tracer;
 	bool untraced;
 	double duty_percent;
+	bool keeps_literals; /* record statements as they are */
 	/* Hears of each event before the collectors do. May be NULL. */
 	void (*on_event)(void *context, const struct process_event *event);
 	void *context;

@@ -14,6 +14,7 @@ struct capture {
 	const struct pgbench_options *pgbench; /* NULL until it is executed, and under attach */
 	pid_t pgbench_pid;
 	double duty_percent;	 /* 0 means all of the time */
+	bool keeps_literals;	 /* record statements as they are */
 	int64_t window_start_ns; /* monotonic; 0 until the window opens. Records count from here */
 	int64_t window_end_ns;	 /* 0 until it closes */
 };

@@ -2,6 +2,7 @@
 #include "capture/cpu/collectors.h"
 #include "capture/server/collectors.h"
 
+extern const struct collector burst_collector;
 extern const struct collector ledger_collector;
 extern const struct collector hooks_collector;
 extern const struct collector latency_collector;
@@ -29,6 +30,7 @@ const struct collector *const collectors[] = {
 	&server_facts_collector,
 	&server_login_collector,
 	&server_maintenance_collector,
+	&burst_collector,
 	NULL,
 };
 

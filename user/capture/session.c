@@ -358,6 +358,7 @@ static bool prepare(struct session *session)
 		.tracer.clients = options->clients ? options->clients
 						   : pgbench_command_clients(options->command),
 		.untraced = options->untraced,
+		.keeps_literals = options->keeps_literals,
 		.duty_percent = options->duty_percent,
 		.on_event = on_event,
 		.context = session,

@@ -8,6 +8,7 @@ struct session_options {
 	const char *label;	  /* recorded with the run, or NULL */
 	bool untraced;		  /* record only pgbench's summary and the facts that need no BPF */
 	double duty_percent;	  /* 0 means all of the time */
+	bool keeps_literals;	  /* record statements as they are */
 	int output_fd;		  /* where the command's stdout is copied, or -1 */
 	int clients;		  /* if not 0, replaces the command's -c, and -j follows */
 	bool shows_progress;

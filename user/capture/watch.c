@@ -48,6 +48,7 @@ static bool watch_until_done(const struct watch_options *options, struct collect
 struct session_result watch_run(const struct watch_options *options, struct writer *writer)
 {
 	struct collection_options wanted = {.tracer.watches = true,
+					    .keeps_literals = options->keeps_literals,
 					    .duty_percent = options->duty_percent};
 	struct session_result result = {.status = EXIT_PGTRACE_FAILED, .tps = NAN};
 	struct collection *collection;

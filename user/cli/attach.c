@@ -16,6 +16,7 @@ struct attach_options {
 	char *output, *format_name, *data_directory, *run_as;
 	int pid;
 	double duration_s, duty_percent;
+	gboolean keeps_literals;
 	enum format format;
 };
 
@@ -73,6 +74,8 @@ static bool parse_options(struct attach_options *options, int argc, char **argv)
 		 "watch the server of this data directory", "DATADIR"},
 		{"duration", 0, 0, G_OPTION_ARG_DOUBLE, &options->duration_s,
 		 "stop after this long (default: at Ctrl-C)", "SECONDS"},
+		{"keep-literals", 0, 0, G_OPTION_ARG_NONE, &options->keeps_literals,
+		 "record statements with their strings and numbers", NULL},
 		{"duty", 0, 0, G_OPTION_ARG_DOUBLE, &options->duty_percent,
 		 "trace only this share of the time, to cost less", "PERCENT"},
 		{"run-as", 0, 0, G_OPTION_ARG_FILENAME, &options->run_as,
@@ -108,6 +111,7 @@ static int watch_and_report(const struct attach_options *options)
 		.postmaster = choose_postmaster(options),
 		.duration_s = MAX(options->duration_s, 0),
 		.duty_percent = options->duty_percent < 100 ? options->duty_percent : 0,
+		.keeps_literals = options->keeps_literals,
 		.shows_progress = true,
 	};
 	struct output *output = watch.postmaster ? output_open(options->output) : NULL;

@@ -17,6 +17,7 @@ struct run_options {
 	char *output, *format_name, *client_list, *prepare, *run_as;
 	int repeats;
 	double duty_percent;
+	gboolean keeps_literals;
 	enum format format;
 	GArray *clients; /* int; NULL without --clients */
 	char **command;
@@ -93,6 +94,8 @@ static bool parse_options(struct run_options *options, int argc, char **argv)
 		 "run it with each of these client counts; -j follows", "1,4,32"},
 		{"prepare", 0, 0, G_OPTION_ARG_FILENAME, &options->prepare,
 		 "run this shell command, untraced, before each run", "CMD"},
+		{"keep-literals", 0, 0, G_OPTION_ARG_NONE, &options->keeps_literals,
+		 "record statements with their strings and numbers", NULL},
 		{"duty", 0, 0, G_OPTION_ARG_DOUBLE, &options->duty_percent,
 		 "trace only this share of the time, to cost less", "PERCENT"},
 		{"run-as", 0, 0, G_OPTION_ARG_FILENAME, &options->run_as,
@@ -126,6 +129,7 @@ static struct session_result run_once(const struct run_options *options, struct 
 		.command = options->command,
 		.duty_percent = options->duty_percent < 100 ? options->duty_percent : 0,
 		.output_fd = options->format == FORMAT_TEXT ? STDOUT_FILENO : STDERR_FILENO,
+		.keeps_literals = options->keeps_literals,
 		.shows_progress = true,
 		.progress_prefix = count > 1 ? position : NULL,
 	};

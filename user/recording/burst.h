@@ -33,7 +33,7 @@ struct burst_span {
 	int64_t start_ns, end_ns; /* from the start of pgbench's window */
 	int task;
 	int state;
-	int waker;   /* the task that ended a sleep, or BURST_NONE */
+	int waker; /* who ended a sleep; off its turn, a backend's pgbench thread; or BURST_NONE */
 	int subject; /* or BURST_NONE */
 	int cpu;
 	bool on_turn; /* a backend that held its client's turn */
@@ -83,4 +83,9 @@ static inline const struct burst_subject *burst_subject_at(const struct burst *b
 static inline const char *burst_state_at(const struct burst *burst, int index)
 {
 	return burst->states->pdata[index];
+}
+
+static inline int64_t span_length(const struct burst_span *span)
+{
+	return span->end_ns - span->start_ns;
 }

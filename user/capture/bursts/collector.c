@@ -1,0 +1,129 @@
+/*
+ * Records bursts. Each is set up ahead of time and read when it is over, so that pgtrace itself
+ * does not run while one lasts.
+ */
+#include <bpf/libbpf.h>
+
+#include "base/clock.h"
+#include "capture/bursts/assembly.h"
+#include "capture/bursts/schedule.h"
+#include "capture/kernel/shared.h"
+#include "recording/state_kind.h"
+
+/* Less than this share of an interval in waits for other tasks does not call for longer bursts. */
+#define NOTABLE_WAIT_SHARE 0.01
+
+_Static_assert(BURST_MAX_SPANS *(sizeof(struct span_event) + 8) * 2 <= BURST_RING_BYTES,
+	       "a burst and its stragglers must fit the ring");
+
+struct bursts {
+	struct ring_buffer *ring;
+	struct burst_schedule schedule;
+	struct burst_slot slot;
+	struct assembly *assembly; /* while the ring is being read */
+	int64_t from_ns;	   /* monotonic, of the burst in hand; 0 if there is none */
+};
+
+static int take_record(void *context, void *record, size_t size)
+{
+	struct bursts *bursts = context;
+	const struct span_event *span = record;
+
+	/* A sleep is emitted when the task next runs, which may be after its burst was read. */
+	if (size == sizeof(*span) && (int64_t)span->end >= bursts->from_ns)
+		assembly_add_span(bursts->assembly, span);
+	else if (size == sizeof(struct subject_event))
+		assembly_add_subject(bursts->assembly, record);
+	return 0;
+}
+
+static void start(void *state, struct capture *capture)
+{
+	struct bursts *bursts = state;
+	int fd = bpf_map__fd(tracer_skeleton(capture->tracer)->maps.spans);
+
+	bursts->ring = ring_buffer__new(fd, take_record, bursts, NULL);
+	if (!bursts->ring)
+		writer_put_unobserved(capture->writer, "roots of waits",
+				      "the buffer for bursts could not be mapped");
+}
+
+static void record_burst(struct bursts *bursts, struct capture *capture, int64_t now_ns)
+{
+	volatile struct control *control = tracer_shared(capture->tracer)->control;
+	int64_t until_ns = MIN((int64_t)control->burst_until, now_ns);
+	struct burst *burst;
+
+	if (!bursts->from_ns)
+		return;
+	control->burst_until = 0;
+	bursts->assembly = assembly_new(capture);
+	ring_buffer__consume(bursts->ring);
+	burst = assembly_finish(g_steal_pointer(&bursts->assembly));
+	burst->start_ns = bursts->slot.from_ns;
+	burst->end_ns = until_ns - capture->window_start_ns;
+	burst->period_ns = bursts->slot.period_ns / 2 +
+			   MAX(bursts->slot.period_ns / 2, burst->end_ns - burst->start_ns);
+	if (burst->spans->len > 0 && burst->end_ns > burst->start_ns) {
+		burst_schedule_learn(&bursts->schedule, burst);
+		writer_put(capture->writer, "burst", burst_to_record(burst));
+	}
+	burst_free(burst);
+	bursts->from_ns = 0;
+}
+
+static int64_t timer(void *state, struct capture *capture)
+{
+	volatile struct control *control = tracer_shared(capture->tracer)->control;
+	int64_t origin_ns = capture->window_start_ns, now_ns = monotonic_ns();
+	struct bursts *bursts = state;
+
+	if (!bursts->ring)
+		return 0;
+	if (now_ns < (int64_t)control->burst_until)
+		return now_ns + MIN(bursts->slot.period_ns / 2, BURST_MAX_NS);
+	record_burst(bursts, capture, now_ns);
+	bursts->slot = burst_schedule_next(&bursts->schedule, monotonic_ns() - origin_ns,
+					   g_random_double());
+	bursts->from_ns = origin_ns + bursts->slot.from_ns;
+	control->burst_allowance = bursts->slot.spans;
+	control->burst_from = (uint64_t)bursts->from_ns;
+	control->burst_until = (uint64_t)(bursts->from_ns + BURST_MAX_NS);
+	return bursts->from_ns + bursts->slot.period_ns / 2;
+}
+
+static void interval(void *state, struct capture *capture, struct interval_draft *draft)
+{
+	struct bursts *bursts = state;
+	double all_ns = 0, waits_ns = 0;
+	const char *cause;
+	json_t *ns;
+
+	(void)capture;
+	json_object_foreach(draft->times, cause, ns) {
+		all_ns += json_number_value(ns);
+		waits_ns += state_awaits_task(state_kind_of(cause)) ? json_number_value(ns) : 0;
+	}
+	if (waits_ns > NOTABLE_WAIT_SHARE * all_ns)
+		burst_schedule_expect_waits(&bursts->schedule);
+}
+
+static void finish(void *state, struct capture *capture)
+{
+	record_burst(state, capture, capture->window_end_ns);
+}
+
+static void destroy(void *state)
+{
+	ring_buffer__free(((struct bursts *)state)->ring);
+}
+
+const struct collector burst_collector = {
+	.name = "bursts",
+	.state_size = sizeof(struct bursts),
+	.start = start,
+	.timer = timer,
+	.interval = interval,
+	.finish = finish,
+	.destroy = destroy,
+};
