@@ -15,6 +15,7 @@ static const struct command {
 	{"report", command_report, "explain a recording"},
 	{"ab", command_ab, "run two commands in interleaved rounds, and compare them"},
 	{"compare", command_compare, "explain why two sets of recordings disagree"},
+	{"prove", command_prove, "test a prediction by experiment"},
 	{"doctor", command_doctor, "check this host, and say what pgtrace can observe on it"},
 	{NULL, NULL, NULL},
 };

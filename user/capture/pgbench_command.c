@@ -49,7 +49,7 @@ static int find_program(char *const *words)
 	return -1;
 }
 
-static int find_pgbench(char *const *words)
+int pgbench_command_position(char *const *words)
 {
 	int index = find_program(words);
 
@@ -132,14 +132,14 @@ static char **parse_simple_command(const char *text, size_t length)
 	if (!g_shell_parse_argv(command, NULL, &words, NULL))
 		return NULL;
 	drop_redirections(words);
-	index = find_pgbench(words);
+	index = pgbench_command_position(words);
 	return index < 0 ? NULL : g_strdupv(words + index);
 }
 
 GPtrArray *pgbench_command_find(char *const *command)
 {
 	GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-	int direct = find_pgbench(command), string = find_shell_string(command);
+	int direct = pgbench_command_position(command), string = find_shell_string(command);
 
 	if (direct >= 0)
 		g_ptr_array_add(found, g_strdupv((char **)command + direct));
@@ -193,10 +193,9 @@ static bool runs_benchmark(char *const *arguments)
 }
 
 /* The last -c wins in pgbench, so the user's own text can stay as it is. */
-static char *shell_string_with_clients(const char *script, int clients)
+static char *shell_string_with_clients(const char *script, int clients, int threads)
 {
-	g_autofree char *options =
-		g_strdup_printf(" -c %d -j %d", clients, pgbench_threads_for(clients));
+	g_autofree char *options = g_strdup_printf(" -c %d -j %d", clients, threads);
 	GString *changed = g_string_new(NULL);
 	size_t last_command_end = 0;
 	bool found = false;
@@ -221,12 +220,12 @@ static char *shell_string_with_clients(const char *script, int clients)
 	return g_string_free(changed, FALSE);
 }
 
-static char **arguments_with_clients(char *const *command, int clients)
+static char **arguments_with_clients(char *const *command, int clients, int threads)
 {
 	g_autoptr(GStrvBuilder) changed = g_strv_builder_new();
 	g_autofree char *client_count = g_strdup_printf("%d", clients);
-	g_autofree char *thread_count = g_strdup_printf("%d", pgbench_threads_for(clients));
-	int pgbench = find_pgbench(command);
+	g_autofree char *thread_count = g_strdup_printf("%d", threads);
+	int pgbench = pgbench_command_position(command);
 	g_auto(GStrv) own = pgbench < 0 ? g_strdupv((char **)command)
 					: pgbench_without_client_options(command + pgbench);
 	char **rest = own;
@@ -240,17 +239,22 @@ static char **arguments_with_clients(char *const *command, int clients)
 	return g_strv_builder_end(changed);
 }
 
-char **pgbench_command_with_clients(char *const *command, int clients)
+char **pgbench_command_with_threads(char *const *command, int clients, int threads)
 {
 	int string = find_shell_string(command);
 	char **changed;
 
 	if (string < 0)
-		return arguments_with_clients(command, clients);
+		return arguments_with_clients(command, clients, threads);
 	changed = g_strdupv((char **)command);
 	g_free(changed[string]);
-	changed[string] = shell_string_with_clients(command[string], clients);
+	changed[string] = shell_string_with_clients(command[string], clients, threads);
 	return changed;
+}
+
+char **pgbench_command_with_clients(char *const *command, int clients)
+{
+	return pgbench_command_with_threads(command, clients, pgbench_threads_for(clients));
 }
 
 GArray *pgbench_parse_client_counts(const char *list)

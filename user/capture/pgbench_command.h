@@ -9,6 +9,9 @@
 /* The command line (char **) of each pgbench that the command visibly runs. */
 GPtrArray *pgbench_command_find(char *const *command);
 
+/* Which of the words is the pgbench that they run, or -1. A shell's string is not searched. */
+int pgbench_command_position(char *const *words);
+
 /* The most clients that any of them asks for, or 0 if that cannot be seen. */
 int pgbench_command_clients(char *const *command);
 
@@ -20,6 +23,7 @@ int pgbench_threads_for(int clients);
  * options go at the end, for a wrapper to pass on. g_strfreev() it.
  */
 char **pgbench_command_with_clients(char *const *command, int clients);
+char **pgbench_command_with_threads(char *const *command, int clients, int threads);
 
 /* "1,4,32" as an array of int, or NULL after logging what is wrong with it. */
 GArray *pgbench_parse_client_counts(const char *list);

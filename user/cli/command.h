@@ -12,3 +12,4 @@ int command_attach(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_ab(int argc, char **argv);
+int command_prove(int argc, char **argv);

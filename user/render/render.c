@@ -55,6 +55,7 @@ static const struct section {
 	{"doctor", print_findings},
 	{"doctor", print_checked_host},
 	{"doctor", print_checked_servers},
+	{"prove", print_proof},
 	/* clang-format on */
 };
 

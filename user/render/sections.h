@@ -32,3 +32,4 @@ void print_comparison_notes(struct page *page, const json_t *comparison);
 
 /* A field with a command line, given as an array of words. */
 void print_command(struct page *page, const char *label, const json_t *words);
+void print_proof(struct page *page, const json_t *proof);

@@ -34,6 +34,7 @@ static void record_server(void *state, struct capture *capture)
 	build_facts_add(facts, server->binary);
 	if (process_stat_read(server->postmaster, &postmaster))
 		set_number(facts, "server.uptime_s", round(process_age_s(&postmaster) * 10) / 10);
+	set_integer(facts, "server.pid", server->postmaster);
 	set_bool(facts, "server.container", process_has_own_namespace(server->postmaster, "pid"));
 	if (!storage_facts_add(facts, server->postmaster))
 		writer_put_unobserved(capture->writer, "WAL device",

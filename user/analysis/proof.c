@@ -1,0 +1,167 @@
+#include "analysis/proof.h"
+
+#include "analysis/advice.h"
+#include "analysis/root_groups.h"
+
+#define PROOF_SCHEMA 1
+
+/* With more of the root's time than this left, the change has not removed it. */
+#define LEFTOVER_SHARE 0.5
+
+const json_t *proof_find_cause(const json_t *report, const char *id)
+{
+	static const char *const tables[] = {"root_groups", "roots", "causes"};
+
+	for (size_t i = 0; id && i < G_N_ELEMENTS(tables); i++) {
+		const json_t *row = find_by_id(json_object_get(report, tables[i]), id);
+
+		if (row)
+			return row;
+	}
+	return NULL;
+}
+
+static json_t *new_range(double low, double high)
+{
+	return isfinite(low) && isfinite(high) ? json_pack("[ff]", low, high) : json_null();
+}
+
+static json_t *new_proof(const json_t *report, const char *cause)
+{
+	const json_t *row = proof_find_cause(report, cause);
+	json_t *proof = json_pack("{s:i, s:s, s:b, s:n, s:n, s:n, s:n, s:n, s:n, s:[], s:[]}",
+				  "schema", PROOF_SCHEMA, "kind", "prove", "complete", true,
+				  "verdict", "cause", "intervention", "predicted", "measured",
+				  "instructions", "rounds", "obstacles");
+
+	json_object_set(proof, "command",
+			json_object_get(json_object_get(report, "run"), "command"));
+	set_number(proof, "traced_tps", get_number(report, "tps"));
+	if (cause) {
+		json_t *about = child_object(proof, "cause");
+
+		set_string(about, "id", cause);
+		set_string(about, "label", get_string_or(row, "label", cause));
+		set_number(about, "us_per_tx", get_number_or(row, "us_per_tx", 0));
+		set_number(about, "share", get_number_or(row, "share", 0));
+	}
+	return proof;
+}
+
+/* Tracing costs some TPS, so a prediction carries over to untraced runs as a factor. */
+static void set_predicted(json_t *proof, const struct prediction *prediction, double plain_tps)
+{
+	double traced_tps = get_number(proof, "traced_tps"), scale = plain_tps / traced_tps;
+	json_t *predicted;
+
+	if (!isfinite(prediction->tps * scale))
+		return;
+	predicted = child_object(proof, "predicted");
+	set_number(predicted, "tps", prediction->tps * scale);
+	json_object_set_new(predicted, "tps_range",
+			    new_range(prediction->low_tps * scale, prediction->high_tps * scale));
+	set_number(predicted, "change_percent", 100 * (prediction->tps / traced_tps - 1));
+	set_string(predicted, "next_limit", prediction->next_limit);
+}
+
+json_t *proof_with_instructions(const json_t *report, const char *cause, json_t *obstacles)
+{
+	const json_t *row = proof_find_cause(report, cause);
+	const json_t *range = json_object_get(row, "tps_range");
+	const struct root_group *group = root_group_find(cause);
+	bool is_group = group && g_strcmp0(group->id, cause) == 0;
+	json_t *proof = new_proof(report, cause);
+	const struct prediction prediction = {
+		.tps = get_number(row, "tps_if_removed"),
+		.low_tps = json_number_value(json_array_get(range, 0)),
+		.high_tps = json_number_value(json_array_get(range, 1)),
+		.next_limit = get_string(row, "next_limit"),
+	};
+
+	set_string(proof, "verdict", "untested");
+	set_string(proof, "instructions", advice_for(is_group ? group->prefixes[0] : cause));
+	set_predicted(proof, &prediction, get_number(report, "tps"));
+	json_object_set(proof, "obstacles", obstacles);
+	return proof;
+}
+
+static double time_in_roots(const json_t *report, const char *const *prefixes)
+{
+	const struct change change = {.roots = prefixes, .takes_prefixes = true};
+	const json_t *root;
+	double us = 0;
+	size_t i;
+
+	if (!report || !*prefixes)
+		return NAN;
+	json_array_foreach(json_object_get(report, "roots"), i, root) {
+		if (change_touches(&change, get_string_or(root, "id", "")))
+			us += get_number_or(root, "us_per_tx", 0);
+	}
+	return us;
+}
+
+/* All three are changes of TPS, as fractions. The predicted ones are NAN without a prediction. */
+static const char *judge(struct estimate measured, double predicted_low, double predicted_high)
+{
+	bool gained = measured.low > 0, lost = measured.high < 0;
+
+	if (!isfinite(measured.low))
+		return "undecided";
+	if (!isfinite(predicted_low))
+		return gained ? "gained" : (lost ? "lost" : "undecided");
+	if (measured.high < predicted_low)
+		return gained ? "overestimated" : "refuted";
+	if (measured.low > predicted_high)
+		return "underestimated";
+	return gained || (lost && predicted_high < 0) ? "confirmed" : "undecided";
+}
+
+static void set_measured(json_t *proof, const struct experiment *experiment, struct estimate change)
+{
+	json_t *measured = child_object(proof, "measured");
+	double plain_tps = sample_mean(experiment->plain);
+
+	set_number(measured, "tps_without_change", plain_tps);
+	set_number(measured, "tps", sample_mean(experiment->changed));
+	json_object_set_new(measured, "tps_range",
+			    new_range(plain_tps * (1 + change.low), plain_tps * (1 + change.high)));
+	set_number(measured, "change_percent", 100 * change.value);
+	json_object_set_new(measured, "interval_percent",
+			    new_range(100 * change.low, 100 * change.high));
+	for (size_t i = 0; i < experiment->plain.length; i++) {
+		json_t *round = append_object(child_array(proof, "rounds"));
+
+		set_number(round, "tps_without_change", experiment->plain.values[i]);
+		set_number(round, "tps", experiment->changed.values[i]);
+	}
+}
+
+json_t *proof_of_experiment(const json_t *report, const char *cause,
+			    const struct experiment *experiment)
+{
+	struct estimate change = estimate_change(experiment->plain, experiment->changed, PAIRED);
+	double before_us = time_in_roots(report, experiment->removes);
+	double after_us = time_in_roots(experiment->changed_report, experiment->removes);
+	double traced_tps = get_number(report, "tps");
+	json_t *proof = new_proof(report, cause);
+	json_t *intervention = child_object(proof, "intervention");
+	const char *verdict = judge(change, experiment->prediction.low_tps / traced_tps - 1,
+				    experiment->prediction.high_tps / traced_tps - 1);
+
+	/* A root that is still there was not tested, whatever happened to the TPS. */
+	if (!experiment->took_effect || (before_us > 0 && after_us > LEFTOVER_SHARE * before_us))
+		verdict = "not_removed";
+	set_bool(proof, "complete", experiment->is_complete);
+	set_string(proof, "verdict", verdict);
+	set_string(intervention, "id", experiment->intervention);
+	set_string(intervention, "description", experiment->description);
+	set_bool(intervention, "took_effect", experiment->took_effect);
+	set_number(intervention, "us_per_tx_before", before_us);
+	set_number(intervention, "us_per_tx_after", after_us);
+	set_predicted(proof, &experiment->prediction,
+		      experiment->plain.length ? sample_mean(experiment->plain) : traced_tps);
+	if (experiment->plain.length > 0)
+		set_measured(proof, experiment, change);
+	return proof;
+}

@@ -1,0 +1,24 @@
+/* The document of `prove`: a prediction beside the result of the experiment that tests it. */
+#pragma once
+#include "analysis/prediction.h"
+#include "analysis/statistics.h"
+
+struct experiment {
+	const char *intervention, *description;
+	const char *const *removes; /* prefixes of the roots that should be gone; ends with NULL */
+	struct prediction prediction; /* from the traced run */
+	struct sample plain, changed; /* TPS of the untraced runs, round by round */
+	const json_t *changed_report; /* of a traced run with the change, or NULL */
+	bool took_effect;	      /* as far as that run's facts tell */
+	bool is_complete;
+};
+
+/* Both take the report of the traced run, and the id of a cause, root or group in it, or NULL. */
+json_t *proof_of_experiment(const json_t *report, const char *cause,
+			    const struct experiment *experiment);
+
+/* For a cause that pgtrace cannot remove. `obstacles` is [{id, reason}], by intervention. */
+json_t *proof_with_instructions(const json_t *report, const char *cause, json_t *obstacles);
+
+/* The report's group, root or cause with this id, in that order of preference; or NULL. */
+const json_t *proof_find_cause(const json_t *report, const char *id);

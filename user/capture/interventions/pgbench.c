@@ -1,0 +1,65 @@
+/* Interventions that change nothing but how pgbench is started. */
+#include <string.h>
+
+#include "capture/intervention.h"
+#include "capture/pgbench_command.h"
+#include "capture/user.h"
+
+#define ASYNCHRONOUS "-c synchronous_commit=off"
+
+static const char *prepare_commit(struct plan *plan, const json_t *report)
+{
+	const json_t *facts = json_object_get(report, "facts");
+	g_auto(GStrv) environment = user_environment();
+	const char *options = g_environ_getenv(environment, "PGOPTIONS");
+
+	if (g_strcmp0(get_string(facts, "setting.synchronous_commit"), "off") == 0)
+		return "synchronous_commit is off already";
+	if (g_strcmp0(get_string(facts, "connection.route"), "proxy") == 0)
+		return "pgbench connects through a proxy, which may not pass settings on";
+	plan->environment = g_new0(char *, 2);
+	plan->environment[0] = g_strdup_printf("PGOPTIONS=%s%s" ASYNCHRONOUS,
+					       options ? options : "", options ? " " : "");
+	plan->description =
+		g_strdup("Set synchronous_commit=off for pgbench's own connections, through "
+			 "PGOPTIONS. A crash of the server could lose their last commits.");
+	return NULL;
+}
+
+const struct intervention asynchronous_commit = {
+	.id = "async-commit",
+	.summary = "set synchronous_commit=off for pgbench's connections",
+	.removes = {"server.wait.io.walsync", "server.wait.io.walwrite",
+		    "server.wait.lwlock.walwrite", "server.wait.ipc.syncrep"},
+	.prepare = prepare_commit,
+};
+
+static const char *prepare_threads(struct plan *plan, const json_t *report)
+{
+	const json_t *facts = json_object_get(report, "facts");
+	double clients = get_number(facts, "pgbench.clients");
+	double threads = get_number(facts, "pgbench.threads");
+	double cpus = get_number_or(facts, "client.cpus", g_get_num_processors());
+	char **command;
+
+	if (!(threads < clients))
+		return "pgbench has a thread for each client already";
+	if (!(threads < cpus))
+		return "pgbench has a thread for each of its CPUs already";
+	plan->threads = (int)MIN(clients, cpus);
+	command = pgbench_command_with_threads(plan->command, (int)clients, plan->threads);
+	g_strfreev(plan->command);
+	plan->command = command;
+	plan->description =
+		g_strdup_printf("Run pgbench with -j %d instead of -j %g.", plan->threads, threads);
+	plan->expected_fact = "pgbench.threads";
+	plan->expected_value = json_integer(plan->threads);
+	return NULL;
+}
+
+const struct intervention more_threads = {
+	.id = "more-threads",
+	.summary = "give pgbench more threads",
+	.relieves = {"client.queue", "client.cpu"},
+	.prepare = prepare_threads,
+};

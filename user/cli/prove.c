@@ -1,0 +1,342 @@
+/* pgtrace prove: tests a prediction with interleaved runs with and without an intervention. */
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/proof.h"
+#include "analysis/root_groups.h"
+#include "analysis/roots.h"
+#include "base/log.h"
+#include "capture/interrupt.h"
+#include "capture/intervention.h"
+#include "capture/session.h"
+#include "capture/user.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+#define FORMATS (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON))
+#define DEFAULT_ROUNDS 6
+#define MAX_ROUNDS 1000
+
+static const struct usage usage = {
+	.synopsis = "[OPTION]... -- COMMAND...",
+	.summary = "Test the prediction for a root cause: trace COMMAND once, then run it in turns "
+		   "with and without a change that removes the cause.",
+	.examples = "  sudo pgtrace prove -- pgbench -c 8 -j 2 -T 10\n"
+		    "  sudo pgtrace prove --cause server.sched.idle_exit -- pgbench -S -T 10\n"
+		    "  sudo pgtrace prove --intervention one-node --allow-changes -- pgbench -c 32 "
+		    "-T 30\n",
+	.takes_command = true,
+};
+
+struct request {
+	char **command;
+	char *cause;
+	const struct intervention *intervention;
+	int rounds;
+	gboolean allows_changes;
+	enum format format;
+};
+
+/* What the steps of one experiment hand on to each other. */
+struct trial {
+	const struct request *request;
+	struct recording *recording; /* of the first, traced run */
+	json_t *report;
+	const char *cause;
+	struct plan *plan;
+	struct prediction prediction;
+	json_t *obstacles;
+	int status;
+};
+
+/* Returns the run's TPS, or NAN after setting the trial's status. `plan` may be NULL. */
+static double run_once(struct trial *trial, struct plan *plan, const char *label,
+		       struct recording **traced)
+{
+	const struct session_options options = {
+		.command = plan ? plan->command : trial->request->command,
+		.environment = plan ? plan->environment : NULL,
+		.untraced = !traced,
+		.output_fd = -1,
+		.shows_progress = true,
+		.progress_prefix = label,
+	};
+	struct session_result result = {.status = EXIT_PGTRACE_FAILED, .tps = NAN};
+	struct output *output = output_open_unnamed();
+	bool is_usable;
+
+	if (output && (!plan || plan_apply(plan)))
+		result = session_run(&options, output_writer(output));
+	if (plan && !plan_revert(plan)) {
+		log_error("could not undo the change");
+		log_detail("The change was: %s", plan->description);
+		result.status = EXIT_PGTRACE_FAILED;
+	}
+	is_usable = result.status == 0 && !interrupt_signal() && result.is_whole && result.tps > 0;
+	if (output && output_close(output, is_usable ? OUTPUT_WHOLE : OUTPUT_WORTHLESS, traced) &&
+	    is_usable && (!traced || *traced)) {
+		log_info("%s: %.0f TPS", label, result.tps);
+		return result.tps;
+	}
+	if (!interrupt_signal())
+		log_error("stopping after a run that gave no whole result (%s)", label);
+	trial->status = result.status ? result.status : EXIT_PGTRACE_FAILED;
+	return NAN;
+}
+
+static const struct run *only_run(const struct recording *recording)
+{
+	return g_ptr_array_index(recording->runs, 0);
+}
+
+static struct prediction predict_plan(const struct trial *trial, const struct plan *plan)
+{
+	const struct run *run = only_run(trial->recording);
+	const struct change change = {
+		.roots = plan->intervention->removes,
+		.takes_prefixes = true,
+		.threads = plan->threads,
+		.cores = plan->cores,
+	};
+
+	/* The model knows nothing of what such a change is for, such as remote memory. */
+	if (!change.roots[0] && !change.threads)
+		return NO_PREDICTION;
+	return predict_once(run, &change);
+}
+
+static bool addresses(const struct intervention *intervention, const char *cause)
+{
+	const struct root_group *group = root_group_find(cause);
+
+	return intervention_addresses(intervention, group ? group->prefixes[0] : cause);
+}
+
+static void try_intervention(struct trial *trial, const struct intervention *intervention)
+{
+	const char *obstacle;
+	json_t *entry;
+
+	trial->plan = plan_new(intervention, trial->request->command, trial->report, &obstacle);
+	if (trial->plan) {
+		trial->prediction = predict_plan(trial, trial->plan);
+		if (trial->request->intervention ||
+		    !(trial->prediction.high_tps < get_number(trial->report, "tps")))
+			return;
+		g_clear_pointer(&trial->plan, plan_free);
+		obstacle = "it would cost more TPS than it gains";
+	}
+	entry = append_object(trial->obstacles);
+	set_string(entry, "id", intervention->id);
+	set_string(entry, "reason", obstacle);
+}
+
+static bool choose_named_intervention(struct trial *trial)
+{
+	const struct intervention *intervention = trial->request->intervention;
+	const char *cause =
+		intervention->removes[0] ? intervention->removes[0] : intervention->relieves[0];
+	const struct root_group *group = cause ? root_group_find(cause) : NULL;
+
+	trial->cause = group && proof_find_cause(trial->report, group->id) ? group->id : cause;
+	try_intervention(trial, intervention);
+	if (!trial->plan)
+		log_error("cannot %s: %s", intervention->summary,
+			  get_string(json_array_get(trial->obstacles, 0), "reason"));
+	return trial->plan;
+}
+
+/* Leaves the plan NULL for a cause that no intervention here removes. */
+static bool choose_by_cause(struct trial *trial)
+{
+	trial->cause = trial->request->cause ? trial->request->cause
+					     : get_string(roots_main(trial->report), "id");
+	if (!proof_find_cause(trial->report, trial->cause)) {
+		log_error("the run spent no time in \"%s\"",
+			  trial->cause ? trial->cause : "a root");
+		log_hint("Its main root is %s; \"pgtrace run --format json\" lists them all.",
+			 get_string_or(roots_main(trial->report), "id", "unknown"));
+		return false;
+	}
+	for (const struct intervention *const *each = interventions; *each && !trial->plan;
+	     each++) {
+		if (addresses(*each, trial->cause))
+			try_intervention(trial, *each);
+	}
+	return true;
+}
+
+static bool announce(const struct trial *trial)
+{
+	const struct plan *plan = trial->plan;
+
+	if (plan->needs_consent && !trial->request->allows_changes) {
+		log_error("the intervention \"%s\" changes the machine, and needs your consent",
+			  plan->intervention->id);
+		log_detail("%s", plan->description);
+		log_hint("Add --allow-changes.");
+		return false;
+	}
+	log_info("half of the runs will have this change (%s)", plan->intervention->id);
+	log_detail("%s", plan->description);
+	return true;
+}
+
+/* Returns the number of whole rounds. */
+static size_t run_rounds(struct trial *trial, double *plain, double *changed)
+{
+	size_t rounds = (size_t)trial->request->rounds;
+	g_autofree bool *changed_first = g_new(bool, rounds);
+	g_autoptr(GRand) random = g_rand_new();
+
+	shuffle_rounds(random, changed_first, rounds);
+	for (size_t round = 0; round < rounds; round++) {
+		for (int turn = 0; turn < 2; turn++) {
+			bool changes = changed_first[round] == (turn == 0);
+			g_autofree char *label =
+				g_strdup_printf("round %zu of %zu, %s the change", round + 1,
+						rounds, changes ? "with" : "without");
+			double tps = run_once(trial, changes ? trial->plan : NULL, label, NULL);
+
+			if (isnan(tps))
+				return round;
+			(changes ? changed : plain)[round] = tps;
+		}
+	}
+	return rounds;
+}
+
+static bool took_effect(const struct plan *plan, const json_t *report)
+{
+	const json_t *fact = plan->expected_fact ? json_object_get(json_object_get(report, "facts"),
+								   plan->expected_fact)
+						 : NULL;
+
+	if (json_is_number(fact))
+		return json_number_value(fact) == json_number_value(plan->expected_value);
+	return !fact || json_equal(fact, plan->expected_value);
+}
+
+/* The traced run comes first: if the change does not take, there is no need for rounds. */
+static json_t *run_experiment(struct trial *trial)
+{
+	g_autofree double *plain = g_new0(double, trial->request->rounds);
+	g_autofree double *changed = g_new0(double, trial->request->rounds);
+	struct experiment experiment = {
+		.intervention = trial->plan->intervention->id,
+		.description = trial->plan->description,
+		.removes = trial->plan->intervention->removes,
+		.prediction = trial->prediction,
+	};
+	struct recording *recording = NULL;
+	json_t *report = NULL, *proof = NULL;
+	size_t rounds = 0;
+
+	if (run_once(trial, trial->plan, "traced, with the change", &recording) > 0) {
+		experiment.changed_report = report = report_of_run(only_run(recording), WHOLE_RUN);
+		experiment.took_effect = took_effect(trial->plan, report);
+		if (experiment.took_effect)
+			rounds = run_rounds(trial, plain, changed);
+		experiment.plain = (struct sample){plain, rounds};
+		experiment.changed = (struct sample){changed, rounds};
+		experiment.is_complete = trial->status == 0;
+		proof = proof_of_experiment(trial->report, trial->cause, &experiment);
+	}
+	json_decref(report);
+	recording_free(recording);
+	return proof;
+}
+
+static json_t *conduct(struct trial *trial)
+{
+	if (isnan(run_once(trial, NULL, "traced", &trial->recording)))
+		return NULL;
+	trial->report = report_of_run(only_run(trial->recording), WHOLE_RUN);
+	if (!(trial->request->intervention ? choose_named_intervention(trial)
+					   : choose_by_cause(trial)))
+		return NULL;
+	if (!trial->plan)
+		return proof_with_instructions(trial->report, trial->cause, trial->obstacles);
+	if (get_bool(trial->report, "paced")) {
+		log_error("cannot test a gain in TPS while --rate sets the pace");
+		log_hint("Leave out --rate.");
+		return NULL;
+	}
+	return announce(trial) ? run_experiment(trial) : NULL;
+}
+
+static int prove(const struct request *request)
+{
+	struct trial trial = {.request = request, .obstacles = json_array()};
+	json_t *proof = conduct(&trial);
+
+	if ((!proof || render_document(stdout, request->format, proof) != 0) && trial.status == 0)
+		trial.status = EXIT_PGTRACE_FAILED;
+	json_decref(proof);
+	json_decref(trial.obstacles);
+	json_decref(trial.report);
+	plan_free(trial.plan);
+	recording_free(trial.recording);
+	return interrupt_signal() ? 128 + interrupt_signal() : trial.status;
+}
+
+static bool find_intervention(struct request *request, const char *id)
+{
+	request->intervention = id ? intervention_find(id) : NULL;
+	if (!id || request->intervention)
+		return true;
+	log_error("unknown intervention \"%s\"", id);
+	for (const struct intervention *const *each = interventions; *each; each++)
+		log_detail("Use %s to %s.", (*each)->id, (*each)->summary);
+	return false;
+}
+
+static bool is_valid(const struct request *request)
+{
+	if (!request->command[0]) {
+		log_error("no command was given");
+		log_hint("For example: pgtrace prove -- pgbench -c 8 -j 2 -T 10");
+	} else if (request->rounds < 1 || request->rounds > MAX_ROUNDS) {
+		log_error("--rounds must be from 1 to %d", MAX_ROUNDS);
+	} else if (request->cause && request->intervention) {
+		log_error("--cause and --intervention cannot be used together");
+	} else {
+		return true;
+	}
+	return false;
+}
+
+int command_prove(int argc, char **argv)
+{
+	struct request request = {.rounds = DEFAULT_ROUNDS};
+	g_autofree char *cause = NULL, *intervention = NULL, *format = NULL, *run_as = NULL;
+	const GOptionEntry entries[] = {
+		{"rounds", 0, 0, G_OPTION_ARG_INT, &request.rounds,
+		 "pairs of untraced runs (default: " G_STRINGIFY(DEFAULT_ROUNDS) ")", "N"},
+		{"cause", 0, 0, G_OPTION_ARG_FILENAME, &cause,
+		 "test this cause or root (default: the main root)", "ID"},
+		{"intervention", 0, 0, G_OPTION_ARG_FILENAME, &intervention,
+		 "or make this change: no-deep-idle, same-core, governor, async-commit, "
+		 "more-threads or one-node",
+		 "NAME"},
+		{"allow-changes", 0, 0, G_OPTION_ARG_NONE, &request.allows_changes,
+		 "allow changing the governor or the server's CPUs, which is undone after each run",
+		 NULL},
+		{"run-as", 0, 0, G_OPTION_ARG_FILENAME, &run_as, "run COMMAND as this user",
+		 "USER"},
+		{"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (default), markdown or json",
+		 "FORMAT"},
+		{0},
+	};
+
+	if (!options_parse(&usage, entries, &argc, &argv) ||
+	    !options_format(format, FORMATS, &request.format) ||
+	    !find_intervention(&request, intervention))
+		return EXIT_PGTRACE_FAILED;
+	request.command = argv + 1;
+	request.cause = cause;
+	if (!is_valid(&request) || !user_choose(run_as))
+		return EXIT_PGTRACE_FAILED;
+	return prove(&request);
+}

@@ -1,0 +1,122 @@
+/* The result of `prove` as text: the verdict, then predicted beside measured. */
+#include <math.h>
+#include <string.h>
+
+#include "render/sections.h"
+
+static const struct {
+	const char *id, *headline, *meaning;
+} verdicts[] = {
+	{"confirmed", "Confirmed", "The measured change is real, and agrees with the prediction."},
+	{"underestimated", "More than predicted", "The TPS ended above the predicted range."},
+	{"overestimated", "Less than predicted",
+	 "The gain is real, but below the predicted range."},
+	{"refuted", "Refuted", "The predicted TPS did not come about."},
+	{"gained", "A gain", "The gain is real. There was no prediction to test."},
+	{"lost", "A loss", "The loss is real. There was no prediction to test."},
+	{"undecided", "Undecided",
+	 "The runs do not tell the change from noise. Use more --rounds, or longer runs."},
+	{"not_removed", "Not tested",
+	 "The change did not remove the cause, so these runs say nothing about the prediction."},
+};
+
+static double range_end(const json_t *object, const char *key, size_t end)
+{
+	const json_t *value = json_array_get(json_object_get(object, key), end);
+
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static void print_verdict(struct page *page, const json_t *proof)
+{
+	const json_t *measured = json_object_get(proof, "measured");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(verdicts); i++) {
+		if (g_strcmp0(verdicts[i].id, get_string(proof, "verdict")) != 0)
+			continue;
+		if (json_is_object(measured))
+			page_headline(page, "%s: %s -> %s TPS", verdicts[i].headline,
+				      figure(get_number(measured, "tps_without_change")).text,
+				      figure(get_number(measured, "tps")).text);
+		else
+			page_headline(page, "%s: no round was finished", verdicts[i].headline);
+		if (!get_bool(proof, "complete"))
+			page_warning(page, "The experiment was cut short.");
+		page_paragraph(page, "%s", verdicts[i].meaning);
+	}
+}
+
+static void print_outcome(struct page *page, const char *name, const json_t *outcome)
+{
+	if (!json_is_object(outcome))
+		return;
+	page_cell(page, "%s", name);
+	page_cell(page, "%s", figure(get_number(outcome, "tps")).text);
+	page_cell(page, "%s%%", figure_signed(get_number(outcome, "change_percent")).text);
+	if (isfinite(range_end(outcome, "tps_range", 0)))
+		page_cell(page, "%s to %s", figure(range_end(outcome, "tps_range", 0)).text,
+			  figure(range_end(outcome, "tps_range", 1)).text);
+	else
+		page_cell(page, "-");
+}
+
+static void print_experiment(struct page *page, const json_t *proof)
+{
+	const json_t *intervention = json_object_get(proof, "intervention");
+	const json_t *cause = json_object_get(proof, "cause");
+	const char *limit = get_string(json_object_get(proof, "predicted"), "next_limit");
+
+	print_verdict(page, proof);
+	page_table(page, "with the change", ">TPS", ">change", "range", NULL);
+	print_outcome(page, "predicted", json_object_get(proof, "predicted"));
+	print_outcome(page, "measured", json_object_get(proof, "measured"));
+	page_table_end(page);
+	if (json_is_object(cause))
+		page_field(page, "Cause", "%s, %s of the cycle", get_string_or(cause, "label", ""),
+			   figure_percent(get_number(cause, "share")).text);
+	page_field(page, "Change", "%s", get_string_or(intervention, "description", ""));
+	if (!get_bool(intervention, "took_effect"))
+		page_field(page, "Effect", "none: the command overrode the change");
+	else if (isfinite(get_number(intervention, "us_per_tx_after")))
+		page_field(page, "Effect", "what it removes went from %s to %s per transaction",
+			   figure_duration(get_number(intervention, "us_per_tx_before")).text,
+			   figure_duration(get_number(intervention, "us_per_tx_after")).text);
+	if (limit)
+		page_field(page, "Next limit", "%s", limit);
+	page_field(page, "Rounds", "%zu, untraced; the measured range is a 95%% interval",
+		   json_array_size(json_object_get(proof, "rounds")));
+}
+
+static void print_instructions(struct page *page, const json_t *proof)
+{
+	const json_t *cause = json_object_get(proof, "cause");
+	const json_t *predicted = json_object_get(proof, "predicted");
+	const json_t *obstacle;
+	size_t i;
+
+	page_headline(page, "Not tested: pgtrace cannot remove this cause itself");
+	page_field(page, "Cause", "%s, %s of the cycle at %s TPS",
+		   get_string_or(cause, "label", ""),
+		   figure_percent(get_number(cause, "share")).text,
+		   figure(get_number(proof, "traced_tps")).text);
+	if (json_is_object(predicted))
+		page_field(page, "Without it", "%s to %s TPS; the next limit is %s",
+			   figure(range_end(predicted, "tps_range", 0)).text,
+			   figure(range_end(predicted, "tps_range", 1)).text,
+			   get_string_or(predicted, "next_limit", "unknown"));
+	json_array_foreach(json_object_get(proof, "obstacles"), i, obstacle)
+		page_field(page, i ? "" : "Ruled out", "%s: %s", get_string_or(obstacle, "id", ""),
+			   get_string_or(obstacle, "reason", ""));
+	page_field(page, "By hand", "%s", get_string_or(proof, "instructions", ""));
+	page_field(page, "Then",
+		   "pgtrace ab -a 'COMMAND' -b 'CHANGED COMMAND', with --prepare-b "
+		   "and --cleanup-b for a change outside the command");
+}
+
+void print_proof(struct page *page, const json_t *proof)
+{
+	if (json_is_object(json_object_get(proof, "intervention")))
+		print_experiment(page, proof);
+	else
+		print_instructions(page, proof);
+}
