@@ -93,6 +93,19 @@ static __always_inline bool submit(struct cpu_sample *sample, __u64 data_bytes)
 	return waiting < RING_TOO_FULL_BYTES && !bpf_ringbuf_output(&events, sample, bytes, wakeup);
 }
 
+/* A backend runs slower while the other thread of its core has work too. */
+static __always_inline void sample_sibling(void)
+{
+	struct cpu_state *cpu = this_cpu();
+	const struct cpu_state *sibling = cpu ? cpu_at(cpu->place.sibling) : NULL;
+
+	if (!cpu || !sibling || cpu->place.sibling == bpf_get_smp_processor_id())
+		return;
+	cpu->sibling_samples++;
+	if (sibling->occupant != OCCUPANT_IDLE)
+		cpu->busy_sibling_samples++;
+}
+
 SEC("perf_event")
 int on_clock_sample(void *context)
 {
@@ -104,6 +117,8 @@ int on_clock_sample(void *context)
 	sample = task ? bpf_map_lookup_elem(&sample_drafts, &first) : NULL;
 	if (!task || !sample)
 		return 0;
+	if (task->occupant == OCCUPANT_SERVER)
+		sample_sibling();
 	if (task->occupant == OCCUPANT_SERVER && control.symbols.query_string)
 		statement = read_user_word(control.symbols.query_string);
 	sample->type = EVENT_SAMPLE;

@@ -24,17 +24,23 @@ struct memory_layout {
 	__u8 kinds[LAYOUT_REGIONS];
 };
 
+/* Hides what the compiler knows about a value, so that it keeps the masks the verifier needs. */
+static inline __u64 opaque(__u64 value)
+{
+	__asm__ volatile("" : "+r"(value));
+	return value;
+}
+
 /* Branch-free, which spares the verifier a path for every region. Addresses are below 2^63. */
 static inline __u32 layout_kind(const struct memory_layout *layout, __u64 address)
 {
 	__u64 found = 0;
 
 	for (__u64 step = LAYOUT_REGIONS / 2; step; step /= 2) {
-		__u64 distance = address - layout->starts[(found + step) % LAYOUT_REGIONS];
-		__u64 is_below = (__s64)distance >> 63;
+		__u64 middle = opaque(found + step) % LAYOUT_REGIONS;
+		__u64 is_below = opaque((__s64)(address - layout->starts[middle]) >> 63);
 
-		__asm__ volatile("" : "+r"(is_below));
 		found += step & ~is_below;
 	}
-	return layout->kinds[found % LAYOUT_REGIONS];
+	return layout->kinds[opaque(found) % LAYOUT_REGIONS];
 }
