@@ -103,7 +103,7 @@ static void ask(struct state *state, const struct capture *capture, bool after_r
 	set_bool(request, "after_run", after_run);
 	set_bool(request, "settings", !state->has_settings);
 	set_bool(request, "counters", !after_run || state->first_counters);
-	set_bool(request, "database", after_run && capture->pgbench);
+	set_bool(request, "contents", after_run && capture->pgbench);
 	/* A pooler's backends outlive pgbench. */
 	if (after_run && capture->pgbench && (capture->server || !endpoint.is_local))
 		set_number(request, "run_s",

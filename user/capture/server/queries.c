@@ -217,7 +217,7 @@ json_t *queries_run(PGconn *connection, const json_t *request)
 	}
 	if (get_bool(request, "settings"))
 		add_settings(facts, connection, request);
-	if (get_bool(request, "database")) {
+	if (get_bool(request, "contents")) {
 		add_pairs(child_object(answer, "relations"), connection,
 			  "select oid, relname from pg_class where oid >= 16384"
 			  " and relkind in ('r', 'i', 'p', 'm', 'S')"
