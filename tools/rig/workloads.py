@@ -1,13 +1,17 @@
 """The kinds of pgbench run on which the ledger has to close."""
 
 import contextlib
+import math
 import shlex
 import subprocess
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .cluster import Cluster, Transport
-from .system import clean_environment, two_cpus
+from .system import check_output, clean_environment, two_cpus
+
+MANY_CLIENTS = 40
 
 RANDOM_ACCOUNT = "\\set aid random(1, 100000)\n"
 SELECT = "select abalance from pgbench_accounts where aid = :aid;\n"
@@ -87,8 +91,16 @@ class Workload:
         if self.transactions_a_second:
             options.append(f"-t{max(1, seconds * self.transactions_a_second // clients)}")
         else:
-            options.append(f"-T{seconds}")
+            options.append(f"-T{seconds + self._seconds_to_connect(cluster, clients)}")
         return self.front(cluster, cluster.pgbench(*options, transport=self.transport))
+
+    def _seconds_to_connect(self, cluster: Cluster, clients: int) -> int:
+        """-T includes connecting, which could take all of a short run with many clients."""
+        if clients < MANY_CLIENTS:
+            return 0
+        began = time.monotonic()
+        check_output(cluster.pgbench("-S", "-t1", f"-c{MANY_CLIENTS}", transport=self.transport))
+        return math.ceil((time.monotonic() - began) * clients / MANY_CLIENTS)
 
 
 WORKLOADS = {
