@@ -13,6 +13,11 @@ static void add_run(struct synthetic *synthetic, int clients, int threads)
 		      "{'connections':%d,'threads':%d,'wall_ns':%f,"
 		      "'times':{'connect.postmaster':%f,'connect.startup.cpu':%f}}",
 		      clients, threads, wall_ns, postmaster_ns, startup_ns);
+	synthetic_put(
+		synthetic, "profile",
+		"{'period_ns':1000000,'frames':[['scan','postgres'],['start','postgres']],"
+		"'groups':[{'side':'server','phase':'connecting','stacks':[[%.0f,0],[%.0f,1]]}]}",
+		postmaster_ns / 1e6, startup_ns / 1e6);
 	synthetic_put(synthetic, "pgbench",
 		      "{'tps':1e4,'transactions':1000,'clients':%d,'initial_connection_ms':%f}",
 		      clients, wall_ns / 1e6 + 5);
@@ -52,6 +57,9 @@ static void a_sweep_names_the_part_that_grows(G_GNUC_UNUSED void **state)
 	assert_close(number_at(growth, "parts/0/exponent"), 2, 1e-6);
 	assert_close(number_at(growth, "parts/0/growth_ms"), 24000, 1e-3);
 	assert_close(number_at(growth, "parts/connect.startup.cpu/growth_ms"), 0, 1e-3);
+	assert_int_equal(json_array_size(json_at(growth, "functions")), 1);
+	assert_close(number_at(growth, "functions/0/growth_ms"), 24000, 1e-3);
+	assert_contains(text, "scan (postgres, server)");
 	assert_contains(text, "clients^1.64");
 	json_decref(report);
 }

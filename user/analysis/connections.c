@@ -2,9 +2,12 @@
 #include "analysis/connections.h"
 
 #include "analysis/causes.h"
+#include "analysis/profile.h"
 #include "analysis/sections.h"
 
 #define MAX_PARTS 32
+#define MAX_FUNCTIONS 10
+#define LEAST_SAMPLES 10
 
 static void add_part(json_t *parts, const char *id, double ms, double total_ms, double per_thread)
 {
@@ -109,6 +112,39 @@ static double mean_ms(const json_t *point, const char *id)
 	return get_number(json_object_get(point, "parts"), id) / get_number(point, "traced_runs");
 }
 
+/* CPU time by function, of the mean thread's connections. A sample stands for one period. */
+static void add_functions(json_t *point, const struct run *run, double threads)
+{
+	static const enum profile_group_id groups[] = {PROFILE_SERVER_CONNECTING,
+						       PROFILE_CLIENT_CONNECTING};
+	double sample_ms = get_number(run_last_record(run, "profile"), "period_ns") / 1e6 / threads;
+	json_t *functions;
+	json_t *function;
+	size_t index;
+
+	if (!(sample_ms > 0))
+		return;
+	functions = json_array();
+	for (index = 0; index < G_N_ELEMENTS(groups); index++) {
+		struct profile_group group = profile_group(run, NULL, groups[index]);
+
+		profile_add_functions(&group, functions);
+	}
+	accumulate(point, "profiled_runs", 1);
+	json_array_foreach(functions, index, function) {
+		g_autofree char *label = g_strdup_printf(
+			"%s (%s, %s)", get_string(function, "name"), get_string(function, "object"),
+			get_string(function, "side"));
+		json_t *sum = child_object(child_object(point, "functions"), label);
+		double samples = get_number(function, "samples");
+
+		accumulate(sum, "samples", samples);
+		accumulate(sum, "ms", samples * sample_ms);
+		json_object_update_missing(sum, function);
+	}
+	json_decref(functions);
+}
+
 static void add_run(json_t *by_clients, const struct run *run)
 {
 	const json_t *summary = run_last_record(run, "pgbench");
@@ -124,6 +160,7 @@ static void add_run(json_t *by_clients, const struct run *run)
 		accumulate(point, "runs", 1);
 		accumulate(point, "sum_ms", ms);
 		accumulate(point, "traced_runs", ledger != NULL);
+		add_functions(point, run, get_number(ledger, "threads"));
 		json_array_foreach(json_object_get(ledger, "parts"), index, part)
 			accumulate(child_object(point, "parts"), get_string(part, "id"),
 				   get_number(part, "ms"));
@@ -163,6 +200,41 @@ static void add_growing_parts(json_t *growth, const json_t *points)
 	sort_by_number(parts, "growth_ms");
 }
 
+/* Growth is named only where it is well beyond the chance in both counts of samples. */
+static void add_growing_functions(json_t *growth, const json_t *points)
+{
+	const json_t *fewest = json_array_get(points, 0);
+	const json_t *most = json_array_get(points, json_array_size(points) - 1);
+	double scale = get_number(most, "clients") / get_number(fewest, "clients") /
+		       get_number(fewest, "profiled_runs");
+	json_t *functions = child_array(growth, "functions");
+	const char *label;
+	json_t *sum;
+
+	json_object_foreach(json_object_get(most, "functions"), label, sum) {
+		const json_t *before = json_object_get(json_object_get(fewest, "functions"), label);
+		double samples = get_number(sum, "samples");
+		double ms = get_number(sum, "ms") / get_number(most, "profiled_runs");
+		double linear_ms = scale * get_number_or(before, "ms", 0);
+		/* Had it grown in line, the fewest clients would have given this many samples. */
+		double expected = samples / get_number(most, "profiled_runs") / scale;
+		json_t *function;
+
+		if (!(ms > linear_ms) || samples < LEAST_SAMPLES ||
+		    !(expected - get_number_or(before, "samples", 0) > 2 * sqrt(expected)))
+			continue;
+		function = append_object(functions);
+		set_string(function, "label", label);
+		set_string(function, "side", get_string(sum, "side"));
+		set_string(function, "name", get_string(sum, "name"));
+		set_string(function, "object", get_string(sum, "object"));
+		set_number(function, "ms", ms);
+		set_number(function, "growth_ms", ms - linear_ms);
+	}
+	sort_by_number(functions, "growth_ms");
+	truncate_array(functions, MAX_FUNCTIONS);
+}
+
 void connections_describe_growth(json_t *series, const struct recording *recording)
 {
 	json_t *by_clients = json_object();
@@ -190,6 +262,7 @@ void connections_describe_growth(json_t *series, const struct recording *recordi
 		}
 		set_number(growth, "exponent", fit_exponent(&fit));
 		add_growing_parts(growth, points);
+		add_growing_functions(growth, points);
 	}
 	json_decref(by_clients);
 	json_decref(points);

@@ -45,6 +45,20 @@ const char *event_words(const json_t *event)
 	return kind ? kind->words : get_string_or(event, "kind", "an event");
 }
 
+static bool is_shown_by(const struct kind *kind, const char *cause)
+{
+	for (const char *const *prefix = kind->prefixes; *prefix; prefix++) {
+		if (id_is_under(cause, *prefix))
+			return true;
+	}
+	return false;
+}
+
+bool event_restates(const json_t *event, const char *cause)
+{
+	return kind_of(event) && is_shown_by(kind_of(event), cause);
+}
+
 static json_t *add_event(json_t *events, const char *kind, const char *detail, double start_s)
 {
 	json_t *event = append_object(events);
@@ -86,8 +100,7 @@ static bool shows_in(const struct kind *kind, const struct interval *interval)
 		const struct amount *time = &interval->times.items[index];
 
 		total += (double)time->value;
-		for (const char *const *prefix = kind->prefixes; *prefix; prefix++)
-			part += id_is_under(time->name, *prefix) ? (double)time->value : 0;
+		part += is_shown_by(kind, time->name) ? (double)time->value : 0;
 	}
 	return total > 0 && part >= kind->least_share * total;
 }

@@ -10,5 +10,8 @@ bool event_overlaps(const json_t *event, struct time_range range);
 /* Whether it starts with the stretch or covers most of it. */
 bool event_lines_up(const json_t *event, struct time_range stretch);
 
+/* Whether it was inferred from that very cause. */
+bool event_restates(const json_t *event, const char *cause);
+
 /* "a checkpoint". */
 const char *event_words(const json_t *event);

@@ -212,13 +212,17 @@ static void write_message(json_t *entry, const struct episode *episode)
 {
 	const json_t *cause = json_object_get(entry, "cause");
 	g_autoptr(GString) message = g_string_new(NULL);
+	const char *joiner = ", along with";
 	json_t *event;
 	size_t index;
 
 	describe_shape(message, episode);
-	json_array_foreach(json_object_get(entry, "events"), index, event)
-		g_string_append_printf(message, "%s %s", index ? " and" : ", along with",
-				       event_words(event));
+	json_array_foreach(json_object_get(entry, "events"), index, event) {
+		if (event_restates(event, get_string_or(cause, "id", "")))
+			continue;
+		g_string_append_printf(message, "%s %s", joiner, event_words(event));
+		joiner = " and";
+	}
 	if (!json_is_object(cause)) {
 		set_format(entry, "message", "%s. No one cause stands out.", message->str);
 		return;
@@ -231,7 +235,19 @@ static void write_message(json_t *entry, const struct episode *episode)
 		   figure_percent(get_number(cause, "baseline_share")).text);
 }
 
-static void add_episode(struct timeline *timeline, const struct episode *episode)
+/* A slow start that something else on the machine caused is no warm-up. */
+static enum episode_kind kind_given(const struct episode *episode, const char *cause)
+{
+	static const char *const outside[] = {".runqueue.other", ".steal", ".throttled"};
+
+	for (size_t index = 0; cause && index < G_N_ELEMENTS(outside); index++) {
+		if (episode->kind == EPISODE_WARM_UP && g_str_has_suffix(cause, outside[index]))
+			return EPISODE_STEP;
+	}
+	return episode->kind;
+}
+
+static void add_episode(struct timeline *timeline, struct episode *episode)
 {
 	static const char *const kinds[] = {
 		[EPISODE_DIP] = "dip",
@@ -248,6 +264,7 @@ static void add_episode(struct timeline *timeline, const struct episode *episode
 		json_decref(cause);
 		return;
 	}
+	episode->kind = kind_given(episode, get_string(cause, "id"));
 	entry = append_object(child_array(timeline->out, "episodes"));
 	set_string(entry, "kind", kinds[episode->kind]);
 	set_number(entry, "start_s", episode->when.from_s);
@@ -268,7 +285,7 @@ static void add_episodes(struct timeline *timeline, const GArray *bins)
 	size_t omitted = 0;
 
 	for (size_t index = 0; index < episodes->len; index++) {
-		const struct episode *episode = &g_array_index(episodes, struct episode, index);
+		struct episode *episode = &g_array_index(episodes, struct episode, index);
 
 		if (episode->when.to_s <= analysis->range.from_s ||
 		    episode->when.from_s >= analysis->range.to_s)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "render/sections.h"
 
 #define MAX_ROWS 12
@@ -29,8 +30,8 @@ struct cause_table {
 	struct page *page;
 	double largest_share;
 	bool sampled;
-	bool shows_estimate; /* set while printing, for the footnote */
 	bool shows_tps_lost;
+	bool shows_estimate; /* set while printing, for the footnote */
 };
 
 static void print_figures(struct cause_table *table, const json_t *cause)
@@ -38,22 +39,31 @@ static void print_figures(struct cause_table *table, const json_t *cause)
 	const json_t *high = json_array_get(json_object_get(cause, "interval_us"), 1);
 	bool estimated = g_strcmp0(get_string(cause, "method"), "estimated") == 0;
 	double us_per_tx = get_number(cause, "us_per_tx");
-	double lost = get_number(cause, "tps_lost");
 
 	page_cell(table->page, "%s%s", estimated ? "~" : "", figure(us_per_tx).text);
 	if (table->sampled)
 		page_cell(table->page, "%s",
 			  high ? figure(json_number_value(high) - us_per_tx).text : "");
 	page_cell(table->page, "%s", figure_percent(get_number(cause, "share")).text);
-	page_cell(table->page, "%s", isfinite(lost) ? figure(lost).text : "-");
+	if (table->shows_tps_lost)
+		page_cell(table->page, "%s", figure(get_number(cause, "tps_lost")).text);
 	page_cell_bar(table->page, get_number(cause, "share") / table->largest_share);
 	table->shows_estimate |= estimated;
-	table->shows_tps_lost |= isfinite(lost);
+}
+
+/* The system call under a lock wait is always the same, and would only distract. */
+static const json_t *telling_detail(const json_t *cause)
+{
+	const char *id = get_string_or(cause, "id", "");
+
+	if (id_is_under(id, "server.wait") && !id_is_under(id, "server.wait.io"))
+		return NULL;
+	return json_array_get(json_object_get(cause, "details"), 0);
 }
 
 static void print_cause(struct cause_table *table, const json_t *cause)
 {
-	const json_t *detail = json_array_get(json_object_get(cause, "details"), 0);
+	const json_t *detail = telling_detail(cause);
 	const char *label = get_string_or(cause, "label", "");
 	double detail_share = get_number(detail, "share");
 
@@ -99,6 +109,33 @@ static void print_footnote(const struct cause_table *table)
 					     : "");
 }
 
+static bool any_has(const json_t *rows, const char *key)
+{
+	json_t *row;
+	size_t index;
+
+	json_array_foreach(rows, index, row) {
+		if (isfinite(get_number(row, key)))
+			return true;
+	}
+	return false;
+}
+
+static void begin_table(const struct cause_table *table)
+{
+	const char *titles[4] = {NULL};
+	size_t count = 0;
+
+	if (table->sampled)
+		titles[count++] = ">+-";
+	titles[count++] = ">share";
+	if (table->shows_tps_lost)
+		titles[count++] = ">TPS lost";
+	titles[count] = "";
+	page_table(table->page, "cause", ">us/tx", titles[0], titles[1], titles[2], titles[3],
+		   NULL);
+}
+
 void print_causes(struct page *page, const json_t *report)
 {
 	const json_t *causes = json_object_get(report, "causes");
@@ -115,10 +152,11 @@ void print_causes(struct page *page, const json_t *report)
 		return;
 	json_array_foreach(causes, index, cause)
 		table.sampled |= json_object_get(cause, "interval_us") != NULL;
-	if (table.sampled)
-		page_table(page, "cause", ">us/tx", ">+-", ">share", ">TPS lost", "", NULL);
-	else
-		page_table(page, "cause", ">us/tx", ">share", ">TPS lost", "", NULL);
+	/* A prediction from the roots knows more than the first estimate, and could contradict it.
+	 */
+	table.shows_tps_lost = any_has(causes, "tps_lost") &&
+			       !any_has(json_object_get(report, "roots"), "tps_if_removed");
+	begin_table(&table);
 	smaller = json_array();
 	json_array_foreach(causes, index, cause) {
 		if (cause == unaccounted)
