@@ -35,7 +35,8 @@ static bool has_address(const char *host, const char *address)
 	return found;
 }
 
-char *connection_host_with_address(const char *hosts, const char *address)
+/* The entry of a list such as "db1,db2" that has this address, or else the address. */
+static char *host_with_address(const char *hosts, const char *address)
 {
 	g_auto(GStrv) names = g_strsplit(hosts, ",", -1);
 
@@ -70,7 +71,7 @@ static char *host_name(const json_t *target)
 	if (get_bool(target, "is_unix"))
 		return g_strdup(get_string(target, "host"));
 	if (hosts && strchr(hosts, ','))
-		return connection_host_with_address(hosts, get_string(target, "host"));
+		return host_with_address(hosts, get_string(target, "host"));
 	return g_steal_pointer(&hosts);
 }
 

@@ -12,6 +12,3 @@ PGconn *connection_open(const json_t *target, char **problem);
 
 /* Returns once the backend has given up its connection slot. */
 void connection_close(PGconn *connection);
-
-/* The entry of a list such as "db1,db2" that has this address, or else the address. g_free() it. */
-char *connection_host_with_address(const char *hosts, const char *address);
