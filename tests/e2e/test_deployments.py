@@ -1,0 +1,232 @@
+"""Each deployment of docs/deployments.md, for real.
+
+The load sleeps in the server for most of each transaction, which no noise can imitate.
+"""
+
+import contextlib
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import rig
+from rig import deployments
+
+SLEEP = "server.wait.timeout.pgsleep"
+SLEEP_US = 20_000
+OPEN_HBA = "local all all trust\nhost all all all trust\n"
+
+
+def not_observed(report):
+    return {entry["source"]: entry["reason"] for entry in report["not_observed"]}
+
+
+def sleeper(cluster, transactions=15):
+    """A pgbench command without connection options."""
+    script = cluster.script(f"select pg_sleep({SLEEP_US / 1e6})")
+    return [cluster.program("pgbench"), "-n", "-f", script, "-t", str(transactions)]
+
+
+def assert_sleep_is_seen(trace, cause=SLEEP):
+    assert 0.8 * SLEEP_US < trace.us(cause) <= 1.05 * trace.cycle_us, trace
+
+
+@contextlib.contextmanager
+def background(command, environment):
+    environment = {**rig.clean_environment(), **environment}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def attach_during(pgtrace, folder, options, load):
+    """Attach, call `load`, detach."""
+    recording = folder / "attach.pgtrace"
+    watcher = pgtrace.start("attach", *options, "-o", recording, "--format", "json")
+    try:
+        rig.wait_until(
+            lambda: any('"interval"' in path.read_text() for path in folder.iterdir()),
+            "pgtrace to attach",
+        )
+        load()
+    finally:
+        watcher.send_signal(signal.SIGINT)
+        done = pgtrace.finish(watcher)
+    return rig.Trace(pgtrace.parse(done.stdout), recording, done.stderr)
+
+
+def run_pgbench(command, environment):
+    environment = {**rig.clean_environment(), **environment}
+    subprocess.run(command, env=environment, check=True, capture_output=True, timeout=60)
+
+
+@pytest.fixture(scope="module")
+def network():
+    with deployments.two_hosts() as hosts:
+        yield hosts
+
+
+@pytest.fixture(scope="module")
+def far_cluster(network, module_cluster):
+    settings = {"listen_addresses": "*"}
+    return module_cluster(prefix=network[0].prefix, hba=OPEN_HBA, settings=settings)
+
+
+def over_the_network(network, cluster):
+    return {**cluster.environment, "PGHOST": network[0].address}
+
+
+def test_attach_sees_load_from_another_host(pgtrace, network, far_cluster, folder):
+    command = [*network[1].prefix, *sleeper(far_cluster), "-c", "2"]
+    options = ["--pid", far_cluster.pids()[1], "--run-as", "postgres"]
+    trace = attach_during(
+        pgtrace,
+        folder,
+        options,
+        lambda: run_pgbench(command, over_the_network(network, far_cluster)),
+    )
+
+    assert trace.report["transactions"] == 30
+    assert "server transactions" in trace.report["denominator"]
+    assert trace.report["complete"] and trace.report["facts"]["setting.fsync"] == "on"
+    assert_sleep_is_seen(trace)
+
+
+def test_attach_joins_a_load_in_progress(pgtrace, cluster, folder):
+    with background(sleeper(cluster, 10**6), cluster.environment):
+        running = "select 1 from pg_stat_activity where wait_event = 'PgSleep'"
+        rig.wait_until(lambda: cluster.sql(running), "the load to start")
+        options = ["-D", cluster.data, "--run-as", "postgres", "-o", folder / "x.pgtrace"]
+        report = pgtrace.json("attach", *options, "--duration", 1)
+    gone = "select count(*) from pg_stat_activity where application_name = 'pgbench'"
+    rig.wait_until(lambda: cluster.sql(gone) == "0", "the load to end")
+
+    assert 1 <= report["transactions"] <= report["window_s"] * 1e6 / SLEEP_US + 2
+    assert rig.sum_rows(report["causes"], SLEEP) > 0.5 * SLEEP_US
+
+
+def test_attach_says_which_server_it_cannot_find(pgtrace, cluster, far_cluster, folder):
+    def error(*options, **keywords):
+        return pgtrace.call("attach", "--duration", 1, *options, status=125, **keywords).stderr
+
+    several = error()
+    assert "Choose one with --pid or -D" in several and str(far_cluster.data) in several
+    assert "could not find a running server" in error("-D", folder)
+    assert "could not access data directory" in error("-D", folder / "missing")
+    assert "not part of a PostgreSQL server" in error("--pid", 1)
+    assert "cannot be used together" in error("--pid", 1, "-D", folder)
+    assert "--duration must be" in error("--duration", 0)
+    assert "no permission" in error("--pid", cluster.pid, prefix=rig.as_user("nobody"))
+
+
+def test_remote_server_is_transport(optimised_pgtrace, network, far_cluster):
+    # With its own process IDs, pgtrace can no more see the server than on another machine.
+    trace = optimised_pgtrace.run(
+        sleeper(far_cluster),
+        prefix=[*network[1].prefix, *deployments.own_process_ids()],
+        env=over_the_network(network, far_cluster),
+    )
+
+    assert_sleep_is_seen(trace, "transport")
+    assert trace.us("server") == 0
+    assert "pgtrace attach" in not_observed(trace.report)["server"]
+    assert trace.report["facts"]["connection.route"] == "remote"
+    assert trace.report["facts"]["server.major"] == far_cluster.major
+
+
+@pytest.mark.parametrize("host", [None, "127.0.0.1"], ids=["unix", "tcp"])
+def test_pooler_is_transport(pgtrace, new_cluster, host):
+    cluster = new_cluster()
+    with deployments.pgbouncer(cluster) as environment:
+        trace = pgtrace.run([*sleeper(cluster), *(["-h", host] if host else [])], env=environment)
+
+    assert_sleep_is_seen(trace, "transport")
+    assert trace.us("server") == 0
+    assert "pooler or proxy" in not_observed(trace.report)["server"]
+    assert trace.report["facts"]["connection.route"] == "proxy"
+    assert trace.report["facts"]["setting.fsync"] == "on"
+
+
+def test_future_major_in_a_container(pgtrace, new_cluster, folder):
+    """The container has a binary of its own, which is deleted once it runs."""
+    installed = rig.Installation.find(None).program("postgres")
+    future = folder / "postgres"
+    major = f"PostgreSQL {rig.default_major()}.".encode()
+    future.write_bytes(Path(installed).read_bytes().replace(major, b"PostgreSQL 42."))
+    future.chmod(0o755)
+    cluster = new_cluster(prefix=deployments.container(installed, future))
+    future.unlink()
+    trace = pgtrace.run(sleeper(cluster), env=cluster.environment)
+
+    assert_sleep_is_seen(trace)
+    facts = trace.report["facts"]
+    assert facts["server.major"] == 42 and facts["server.container"] is True
+    assert facts["server.wal_filesystem"] == "tmpfs" and facts["setting.fsync"] == "on"
+
+
+def test_server_restarted_and_stopped_by_the_command(pgtrace, new_cluster):
+    cluster = new_cluster()
+    cluster.stop()
+    pg_ctl = f"{cluster.program('pg_ctl')} -s -D {cluster.data} -l {cluster.log}"
+    script = f"{pg_ctl} start; {pg_ctl} restart; {shlex.join(sleeper(cluster))}; {pg_ctl} stop"
+    trace = pgtrace.run(["sh", "-ec", script], "--run-as", "postgres", env=cluster.environment)
+
+    assert_sleep_is_seen(trace)
+    assert trace.report["facts"]["server.major"] == cluster.major
+
+
+def test_other_load_and_another_pgtrace_stay_out(pgtrace, cluster, far_cluster, folder):
+    """Strangers on both clusters wait for a lock, which the traced load never does."""
+    locker = cluster.script("select pg_advisory_xact_lock(1), pg_sleep(0.05)")
+    traces = []
+    with contextlib.ExitStack() as stack:
+        stranger = [cluster.program("pgbench"), "-n", "-f", locker, "-c", "3", "-T", "600"]
+        stack.enter_context(background(stranger, cluster.environment))
+        stack.enter_context(background(stranger, far_cluster.environment))
+        waiting = "select 1 from pg_stat_activity where wait_event = 'advisory'"
+        rig.wait_until(lambda: cluster.sql(waiting), "the strangers to start")
+        watched = attach_during(
+            pgtrace,
+            folder,
+            ["-D", cluster.data, "--run-as", "postgres"],
+            lambda: traces.append(pgtrace.run(sleeper(cluster), env=cluster.environment)),
+        )
+    gone = "select count(*) from pg_stat_activity where application_name = 'pgbench'"
+    rig.wait_until(lambda: cluster.sql(gone) == "0", "the strangers to leave")
+
+    assert_sleep_is_seen(traces[0])
+    assert traces[0].us("server.wait.lock") == 0
+    assert traces[0].report["counts"]["round_trips_per_tx"] == pytest.approx(1, abs=0.1)
+    assert watched.us("server.wait.lock.advisory") > 0 and watched.us(SLEEP) > 0
+
+
+def with_capabilities(pgtrace, folder, capabilities):
+    binary = folder / "pgtrace"
+    shutil.copy(pgtrace.binary, binary)
+    subprocess.run(["setcap", f"{capabilities}=ep", binary], check=True)
+    return rig.Pgtrace(folder, binary, pgtrace.inspect)
+
+
+TO_TRACE = "cap_bpf,cap_perfmon,cap_sys_ptrace,cap_dac_read_search"
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "named"), [(TO_TRACE, False), (f"{TO_TRACE},cap_setuid,cap_setgid", True)]
+)
+def test_capabilities_instead_of_root(optimised_pgtrace, cluster, folder, capabilities, named):
+    pgtrace = with_capabilities(optimised_pgtrace, folder, capabilities)
+    command = f"grep CapEff /proc/self/status; exec {shlex.join(sleeper(cluster))}"
+    trace = pgtrace.run(
+        ["sh", "-c", command], prefix=rig.as_user("nobody"), env=cluster.environment
+    )
+
+    assert_sleep_is_seen(trace, SLEEP if named else "server.wait.timeout")
+    assert ("wait event names" in not_observed(trace.report)) != named
+    assert "CapEff:\t0000000000000000" in trace.stderr
+    assert trace.recording.owner() == "nobody"
+    assert trace.report["facts"]["setting.fsync"] == "on"
