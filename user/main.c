@@ -12,6 +12,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{"run", command_run, "trace a pgbench command and explain it"},
+	{"attach", command_attach, "watch a running server, whatever its load"},
 	{"report", command_report, "explain a recording"},
 	{"ab", command_ab, "run two commands in interleaved rounds, and compare them"},
 	{"compare", command_compare, "explain why two sets of recordings disagree"},
