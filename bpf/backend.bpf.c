@@ -56,13 +56,21 @@ static __always_inline bool client_has_left(const struct connection *connection)
 	return BPF_CORE_READ(sk, sk_shutdown) & RCV_SHUTDOWN;
 }
 
+/* Under attach the next request may be hours away, so the reply is what counts. */
+static __always_inline void count_watched_reply(struct connection *connection,
+						struct cpu_state *cpu, __u64 now)
+{
+	if (!connection->replied) {
+		connection->round_trips++;
+		cpu->round_trips++;
+	}
+	if (!connection->between_transactions && !is_in_transaction())
+		end_transaction(connection, cpu, now);
+}
+
 static __always_inline void give_turn(struct connection *connection, __u64 now)
 {
-	__u64 owner = 1;
-
-	if (control.symbols.transaction_owner)
-		owner = read_user_word(control.symbols.transaction_owner);
-	connection->between_transactions = !owner;
+	connection->between_transactions = !is_in_transaction();
 	connection->sent_ahead = false;
 	connection->reply_at = now;
 }
@@ -143,6 +151,8 @@ __noinline int backend_sends(struct task_state *task, struct connection *connect
 	}
 	spend_running(task, connection, now);
 	charge_held(connection, cpu);
+	if (settings.watches && connection->phase == CONNECTION_RUNNING)
+		count_watched_reply(connection, cpu, now);
 	if (unlikely(connection->sent_ahead) && !client_holds_turn(connection) &&
 	    has_unread_requests(connection))
 		return 0;

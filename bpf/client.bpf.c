@@ -114,6 +114,19 @@ static __always_inline void charge_held(struct connection *connection, struct cp
 		charge(cpu, connection, held->sleep_cause, GROUP_CLIENT_BLOCKED, held->sleep_ns);
 }
 
+/* Under attach. A connection that is idle between transactions delays nobody. */
+static __always_inline void end_unseen_turn(struct connection *connection, struct cpu_state *cpu,
+					    __u64 turn_start, __u64 now)
+{
+	if (connection->between_transactions)
+		connection->transaction_start = now;
+	else
+		charge(cpu, connection, CAUSE_UNSEEN_CLIENT, GROUP_UNSEEN_CLIENT,
+		       elapsed(turn_start, now));
+	connection->between_transactions = false;
+	connection->replied = false;
+}
+
 /* Charges the client's turn and passes it to the server. */
 __noinline int end_client_turn(struct connection *connection, __u64 now, bool by_request)
 {
@@ -132,8 +145,7 @@ __noinline int end_client_turn(struct connection *connection, __u64 now, bool by
 		hold_client_time(connection, task, now, by_request);
 		charge_held(connection, cpu);
 	} else {
-		charge(cpu, connection, CAUSE_UNSEEN_CLIENT, GROUP_UNSEEN_CLIENT,
-		       elapsed(turn_start, now));
+		end_unseen_turn(connection, cpu, turn_start, now);
 	}
 	if (by_request && connection->replied) {
 		connection->replied = false;

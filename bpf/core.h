@@ -148,6 +148,13 @@ static __always_inline __u64 read_user_word(__u64 address)
 	return value;
 }
 
+/* Of the current backend. */
+static __always_inline bool is_in_transaction(void)
+{
+	return !control.symbols.transaction_owner ||
+	       read_user_word(control.symbols.transaction_owner);
+}
+
 static __always_inline __u32 distance_to(const struct cpu_state *here, __u32 other_cpu)
 {
 	const struct cpu_state *there = cpu_at(other_cpu);

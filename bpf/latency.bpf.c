@@ -59,15 +59,12 @@ __noinline int keep_slow_transaction(struct connection *connection, struct cpu_s
 	return 0;
 }
 
-/* Under --rate a client waits between transactions, and so may one that we cannot see. */
-static __always_inline __u64 leave_out_idle_time(struct connection *connection, __u64 now)
+/* Under --rate a client waits between transactions. */
+static __always_inline __u64 leave_out_idle_time(struct connection *connection)
 {
 	__u64 idle_ns = 0;
 
-	if (settings.watches) {
-		idle_ns = elapsed(connection->reply_at, now);
-		connection->group_ns_at_start[GROUP_UNSEEN_CLIENT] += idle_ns;
-	} else if (control.parking_is_idle) {
+	if (control.parking_is_idle) {
 		idle_ns = spent_in(connection, GROUP_CLIENT_PARKED);
 		connection->group_ns_at_start[GROUP_CLIENT_PARKED] += idle_ns;
 	}
@@ -80,7 +77,7 @@ __noinline int end_transaction(struct connection *connection, struct cpu_state *
 		return 0;
 	cpu->transactions++;
 	if (connection->transaction_start) {
-		__u64 idle_ns = leave_out_idle_time(connection, now);
+		__u64 idle_ns = leave_out_idle_time(connection);
 		__u64 latency_ns = elapsed(connection->transaction_start + idle_ns, now);
 		__u32 bucket;
 		__u64 *band_ns;

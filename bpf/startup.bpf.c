@@ -34,6 +34,7 @@ __noinline int connection_ready(struct connection *connection, __u64 now)
 		thread->thread.served_at = now;
 	} else if (!thread) {
 		connection->begun_at = now;
+		connection->between_transactions = true;
 	}
 	connection->reply_at = now;
 	connection->phase = CONNECTION_READY;
@@ -50,6 +51,9 @@ static __always_inline void cache_wait_address(struct task_state *task)
 /* MessageContext is created just before the first ReadyForQuery, which TLS would hide. */
 static __always_inline bool has_started_up(void)
 {
+	/* Replication is not a client's work: under attach such a connection never gets going. */
+	if (settings.watches && (__u8)read_user_word(control.symbols.is_walsender))
+		return false;
 	return !control.symbols.message_context || read_user_word(control.symbols.message_context);
 }
 
@@ -100,6 +104,7 @@ static __always_inline void pair(struct task_state *task, __u32 backend,
 	if (settings.watches && has_started_up()) {
 		cache_wait_address(task);
 		connection->request_at = connection->begun_at;
+		connection->transaction_start = is_in_transaction() ? 0 : connection->begun_at;
 		connection->phase = CONNECTION_RUNNING;
 	}
 }

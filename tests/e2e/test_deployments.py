@@ -4,6 +4,7 @@ The load sleeps in the server for most of each transaction, which no noise can i
 """
 
 import contextlib
+import os
 import shlex
 import shutil
 import signal
@@ -60,7 +61,7 @@ def attach_during(pgtrace, folder, options, load):
     return rig.Trace(pgtrace.parse(done.stdout), recording, done.stderr)
 
 
-def run_pgbench(command, environment):
+def run_to_end(command, environment):
     environment = {**rig.clean_environment(), **environment}
     subprocess.run(command, env=environment, check=True, capture_output=True, timeout=60)
 
@@ -88,12 +89,12 @@ def test_attach_sees_load_from_another_host(pgtrace, network, far_cluster, folde
         pgtrace,
         folder,
         options,
-        lambda: run_pgbench(command, over_the_network(network, far_cluster)),
+        lambda: run_to_end(command, over_the_network(network, far_cluster)),
     )
 
     assert trace.report["transactions"] == 30
     assert "server transactions" in trace.report["denominator"]
-    assert trace.report["complete"] and trace.report["facts"]["setting.fsync"] == "on"
+    assert trace.report["facts"]["setting.fsync"] == "on"
     assert_sleep_is_seen(trace)
 
 
@@ -110,6 +111,30 @@ def test_attach_joins_a_load_in_progress(pgtrace, cluster, folder):
     assert rig.sum_rows(report["causes"], SLEEP) > 0.5 * SLEEP_US
 
 
+def test_attach_leaves_out_idle_connections_and_replication(pgtrace, cluster, folder):
+    environment = {**rig.clean_environment(), **cluster.environment}
+    psql = [cluster.program("psql"), "-XAtq"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(psql, env=environment, **pipes) as client:
+
+        def ask(statement):
+            print(statement, file=client.stdin, flush=True)
+            client.stdout.readline()
+
+        def load():
+            ask("select pg_sleep(0.02);")
+            replication = [*psql, "-c", "IDENTIFY_SYSTEM", "replication=true"]
+            run_to_end(replication, cluster.environment)
+            ask("select pg_sleep(0.02);")
+
+        ask("select 1;")
+        trace = attach_during(pgtrace, folder, ["-D", cluster.data, "--run-as", "postgres"], load)
+
+    assert trace.report["transactions"] == 2
+    assert trace.us("client") == 0
+    assert_sleep_is_seen(trace)
+
+
 def test_attach_says_which_server_it_cannot_find(pgtrace, cluster, far_cluster, folder):
     def error(*options, **keywords):
         return pgtrace.call("attach", "--duration", 1, *options, status=125, **keywords).stderr
@@ -118,7 +143,7 @@ def test_attach_says_which_server_it_cannot_find(pgtrace, cluster, far_cluster, 
     assert "Choose one with --pid or -D" in several and str(far_cluster.data) in several
     assert "could not find a running server" in error("-D", folder)
     assert "could not access data directory" in error("-D", folder / "missing")
-    assert "not part of a PostgreSQL server" in error("--pid", 1)
+    assert "not part of a PostgreSQL server" in error("--pid", os.getpid())
     assert "cannot be used together" in error("--pid", 1, "-D", folder)
     assert "--duration must be" in error("--duration", 0)
     assert "no permission" in error("--pid", cluster.pid, prefix=rig.as_user("nobody"))

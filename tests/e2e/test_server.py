@@ -18,6 +18,7 @@ def not_observed(report):
 
 def test_facts_and_wait_names_match_the_server(pgtrace, each_cluster):
     script = each_cluster.script("select pg_sleep(0.02)")
+    log_length = len(each_cluster.log.read_bytes())
     trace = pgtrace.run(each_cluster.pgbench("-f", script, "-t", 25, transport="tls"))
     facts = trace.report["facts"]
 
@@ -35,17 +36,15 @@ def test_facts_and_wait_names_match_the_server(pgtrace, each_cluster):
     accounts = each_cluster.sql("select 'pgbench_accounts'::regclass::oid")
     assert trace.records("relations")[0]["names"][accounts] == "pgbench_accounts"
     assert not {SETTINGS, "wait events", "wait event names"} & set(not_observed(trace.report))
-    assert "ERROR" not in "".join(
-        line for line in each_cluster.log.read_text().splitlines() if "pg_stat" in line
-    )
+    assert b"set_config" not in each_cluster.log.read_bytes()[log_length:], "a query failed"
 
 
 def test_checkpoint_and_autovacuum_are_marked_without_a_login(pgtrace, new_cluster, folder):
-    slow_vacuum = {"autovacuum_vacuum_cost_limit": 1, "autovacuum_vacuum_cost_delay": "100ms"}
-    cluster = new_cluster(settings={"autovacuum": "on", "autovacuum_naptime": 1, **slow_vacuum})
-    cluster.sql("create table churn as select generate_series(1, 50000)")
-    busy = "select 1 from pg_stat_activity where query like 'autovacuum:%'"
-    rig.wait_until(lambda: cluster.sql(busy), "autovacuum to start")
+    cluster = new_cluster(settings={"autovacuum": "on", "autovacuum_naptime": 1})
+    slowly = "autovacuum_vacuum_cost_limit = 1, autovacuum_vacuum_cost_delay = 100"
+    cluster.sql(f"create table churn with ({slowly}) as select generate_series(1, 200000)")
+    busy = "select pid from pg_stat_activity where query like 'autovacuum:%churn'"
+    worker = int(rig.wait_until(lambda: cluster.sql(busy), "autovacuum to start"))
     recording = folder / "attach.pgtrace"
 
     def recorded(text):
@@ -60,12 +59,14 @@ def test_checkpoint_and_autovacuum_are_marked_without_a_login(pgtrace, new_clust
         watcher.send_signal(signal.SIGINT)
         report = pgtrace.parse(pgtrace.finish(watcher).stdout)
 
-    events = {event["kind"]: event for event in rig.Trace(report, recording, "").records("event")}
+    events = rig.Trace(report, recording, "").records("event")
+    (checkpoint,) = (event for event in events if event["kind"] == "checkpoint")
+    (vacuum,) = (event for event in events if event.get("pid") == worker)
     written = re.findall(r"checkpoint complete: wrote (\d+) buffers", cluster.log.read_text())
-    assert events["checkpoint"]["detail"].startswith(f"{written[0]} buffers")
-    assert 0 < events["checkpoint"]["at_us"] <= events["checkpoint"]["end_us"]
-    assert events["autovacuum"]["at_us"] == 0 and "end_us" not in events["autovacuum"]
-    assert events["autovacuum"]["detail"] == "database postgres"
+    assert checkpoint["detail"].startswith(f"{written[0]} buffers")
+    assert 0 < checkpoint["at_us"] <= checkpoint["end_us"]
+    assert (vacuum["kind"], vacuum["detail"]) == ("autovacuum", "database postgres")
+    assert vacuum["at_us"] == 0 and "end_us" not in vacuum
     assert 'role "root" does not exist' in not_observed(report)[SETTINGS]
     assert cluster.log.read_text().count('role "root" does not exist') == 1
 
@@ -95,17 +96,19 @@ def server_that_is_starting_up():
 
 def test_the_password_goes_only_to_the_server_that_pgbench_used(pgtrace, new_cluster):
     cluster = new_cluster(hba="local all all trust\nhost all all 127.0.0.1/32 scram-sha-256\n")
-    cluster.sql("alter role postgres password 'open-sesame'")
+    cluster.sql("create role ann login superuser password 'open-sesame'")
     script = cluster.script(
         "update pgbench_branches set bbalance = bbalance + 1 where pg_sleep(0.02) is not null"
     )
     with server_that_is_starting_up() as (port, packets):
-        hosts = f"host=127.0.0.1,localhost port={port},{cluster.port} user=postgres sslmode=disable"
+        hosts = f"host=127.0.0.1,localhost port={port},{cluster.port} sslmode=disable"
+        hosts += " user=ann dbname=postgres"
         command = [cluster.program("pgbench"), "-n", "-f", script, "-t", "50", hosts]
         trace = pgtrace.run(command, env={"PGPASSWORD": "open-sesame"})
 
     facts = trace.report["facts"]
-    assert facts["setting.fsync"] == "on" and facts["connection.tls"] is False
+    assert not_observed(trace.report).get(SETTINGS) is None
+    assert facts["connection.tls"] is False
     assert facts["stats.checkpoints"] == 0 and facts["stats.rollbacks"] == 0
     assert facts["stats.commits"] > 0 and facts["stats.wal_bytes"] > 0
     assert packets and not any(b"pgtrace" in packet for packet in packets)

@@ -13,11 +13,9 @@
 #include "capture/server/queries.h"
 #include "support/synthetic.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
 static void version_string_gives_major_and_compiler(void **state)
 {
-	g_autoptr(json_t) facts = json_object();
+	json_auto_t *facts = json_object();
 
 	(void)state;
 	build_facts_add_version(
@@ -29,7 +27,7 @@ static void version_string_gives_major_and_compiler(void **state)
 
 static void the_last_optimisation_flag_wins(void **state)
 {
-	g_autoptr(json_t) facts = json_object();
+	json_auto_t *facts = json_object();
 
 	(void)state;
 	build_facts_add_cflags(facts, "-Wall -fwrapv -O2 -g -Og -I/home/ann -fmap=/home/ann=.");
@@ -40,8 +38,8 @@ static void the_last_optimisation_flag_wins(void **state)
 
 static void no_flag_means_unoptimised_only_under_configure(void **state)
 {
-	g_autoptr(json_t) configure = json_object();
-	g_autoptr(json_t) meson = json_object();
+	json_auto_t *configure = json_object();
+	json_auto_t *meson = json_object();
 
 	(void)state;
 	build_facts_add_cflags(configure, "-Wall -fno-strict-aliasing -fwrapv -g");
@@ -52,7 +50,7 @@ static void no_flag_means_unoptimised_only_under_configure(void **state)
 
 static void configure_keeps_features_and_no_paths(void **state)
 {
-	g_autoptr(json_t) facts = json_object();
+	json_auto_t *facts = json_object();
 
 	(void)state;
 	build_facts_add_configure(facts, " '--prefix=/home/ann' '--enable-cassert' "
@@ -71,8 +69,8 @@ static void other_files_are_not_servers(void **state)
 
 static json_t *changes(const char *before_text, const char *after_text)
 {
-	g_autoptr(json_t) before = parse_json(before_text);
-	g_autoptr(json_t) after = parse_json(after_text);
+	json_auto_t *before = parse_json(before_text);
+	json_auto_t *after = parse_json(after_text);
 	json_t *facts = json_object();
 
 	queries_add_changes(facts, before, after);
@@ -81,9 +79,10 @@ static json_t *changes(const char *before_text, const char *after_text)
 
 static void statistics_are_changes_unless_reset(void **state)
 {
-	g_autoptr(json_t) facts = changes("{'epoch':1,'commits':10,'wal_bytes':99}",
-					  "{'epoch':1,'commits':25,'wal_bytes':3,'deadlocks':1}");
-	g_autoptr(json_t) restarted = changes("{'epoch':1,'commits':1}", "{'epoch':2,'commits':5}");
+	json_auto_t *facts = changes("{'started':'a','commits':10,'wal_bytes':99}",
+				     "{'started':'a','commits':25,'wal_bytes':3,'deadlocks':1}");
+	json_auto_t *restarted =
+		changes("{'started':'a','commits':1}", "{'started':'b','commits':5}");
 
 	(void)state;
 	assert_int_equal(get_number(facts, "stats.commits"), 15);
@@ -93,9 +92,9 @@ static void statistics_are_changes_unless_reset(void **state)
 
 static void skipped_checkpoints_do_not_count(void **state)
 {
-	g_autoptr(json_t) facts = changes(
-		"{'epoch':1,'checkpoints':1,'checkpoints_requested':0,'checkpoint_buffers':7}",
-		"{'epoch':1,'checkpoints':2,'checkpoints_requested':0,'checkpoint_buffers':7}");
+	json_auto_t *facts = changes(
+		"{'started':'a','checkpoints':1,'checkpoints_requested':0,'checkpoint_buffers':7}",
+		"{'started':'a','checkpoints':2,'checkpoints_requested':0,'checkpoint_buffers':7}");
 
 	(void)state;
 	assert_int_equal(get_number(facts, "stats.checkpoints"), 0);
@@ -119,7 +118,7 @@ static bool keeps_password(char *assignment)
 {
 	const struct endpoint endpoint = {.is_unix = true, .host = "/run/pg", .port = 5432};
 	char *environment[] = {"PGPASSWORD=sesame", assignment, NULL};
-	g_autoptr(json_t) credentials = credentials_of_environment(environment, &endpoint);
+	json_auto_t *credentials = credentials_of_environment(environment, &endpoint);
 	g_autofree char *text = json_dumps(credentials, 0);
 
 	assert_null(strstr(text, "PGHOSTADDR"));
@@ -142,12 +141,12 @@ static void the_default_database_follows_pgbench(void **state)
 {
 	char *environment[] = {"PGUSER=ann", NULL};
 	struct pgbench_options pgbench = {.major = 14, .user = "bob", .environment = environment};
-	g_autoptr(json_t) newer = credentials_of_pgbench(&pgbench);
-	g_autoptr(json_t) older = NULL;
+	json_auto_t *newer = credentials_of_pgbench(&pgbench, "carl");
+	json_auto_t *older = NULL;
 
 	(void)state;
 	pgbench.major = 13;
-	older = credentials_of_pgbench(&pgbench);
+	older = credentials_of_pgbench(&pgbench, "carl");
 	assert_string_equal(get_string(newer, "database"), "ann");
 	assert_null(get_string(older, "database"));
 }

@@ -87,7 +87,7 @@ static void write_headline(struct analysis *analysis)
 						: "No transaction was counted");
 	if (isfinite(ledger->cycle_us))
 		g_string_append_printf(line, " with %s %s%s, %s per transaction", clients.text,
-				       ledger->clients_inferred ? "connection" : "client",
+				       ledger->clients_inferred ? "active connection" : "client",
 				       strcmp(clients.text, "1") == 0 ? "" : "s",
 				       figure_duration(ledger->cycle_us).text);
 	set_string(analysis->report, "headline", line->str);

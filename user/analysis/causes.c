@@ -63,6 +63,7 @@ static const struct cause {
 	{"client.sched.runqueue.other", "pgbench queued behind others", CAUSE_DELAY, false},
 	{"client.blocked", "pgbench blocked", CAUSE_DELAY, true},
 	{"client.queue", "reply waiting for pgbench", CAUSE_QUEUE, true},
+	{"client.unseen", "idle in transaction", CAUSE_DELAY, true},
 	{"client.think", "pausing on purpose", CAUSE_INTENDED, true},
 	{"client.finished", "client finished early", CAUSE_INTENDED, false},
 	{"transport", "in transit or out of sight", CAUSE_DELAY, true},

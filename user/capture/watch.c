@@ -58,6 +58,7 @@ struct session_result watch_run(const struct watch_options *options, struct writ
 	if (!collection)
 		return result;
 	run_write_start(writer, "attach", NULL, NULL);
+	collection_capture(collection)->watched_pid = options->postmaster;
 	collection_start(collection);
 	result.reportable = collection_set_server(collection, options->postmaster);
 	if (!result.reportable)

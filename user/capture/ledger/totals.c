@@ -102,6 +102,8 @@ static void add_open_turn(struct totals *totals, const struct shared_state *shar
 {
 	__u64 request_at = connection->request_at, reply_at = connection->reply_at;
 
+	if (reply_at > request_at && !connection->thread && connection->between_transactions)
+		return;
 	if (reply_at > request_at)
 		totals->cause_ns[present_client_cause(shared, connection, reply_at)] +=
 			since(reply_at, now_ns);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "capture/user.h"
-
 static bool matters_to_libpq(const char *assignment)
 {
 	static const char *const prefixes[] = {"PG", "HOME=", "KRB5", "SSL_CERT_", "OPENSSL_CONF="};
@@ -47,12 +45,17 @@ static const char *database_of(const struct pgbench_options *pgbench, const char
 	return name ? name : system_user;
 }
 
-json_t *credentials_of_pgbench(const struct pgbench_options *pgbench)
+json_t *credentials_of_pgbench(const struct pgbench_options *pgbench, const char *system_user)
 {
-	json_t *credentials = new_credentials(pgbench->environment);
+	g_auto(GStrv) environment = g_strdupv(pgbench->environment);
+	json_t *credentials;
 
+	/* The default role is that of pgbench's user, who need not be the one that logs in. */
+	if (system_user)
+		environment = g_environ_setenv(environment, "PGUSER", system_user, false);
+	credentials = new_credentials(environment);
 	set_string(credentials, "user", pgbench->user);
-	set_string(credentials, "database", database_of(pgbench, user_invoking()->name));
+	set_string(credentials, "database", database_of(pgbench, system_user));
 	set_string(credentials, "given_host", pgbench->host);
 	return credentials;
 }

@@ -5,7 +5,7 @@
 #include "capture/server/endpoint.h"
 
 /* Both return {user, database, given_host, environment}, for login_ask(). */
-json_t *credentials_of_pgbench(const struct pgbench_options *pgbench);
+json_t *credentials_of_pgbench(const struct pgbench_options *pgbench, const char *system_user);
 
 /* With no pgbench to copy: the PG* variables, less a password that was meant for another server. */
 json_t *credentials_of_environment(char *const *environment, const struct endpoint *endpoint);

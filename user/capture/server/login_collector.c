@@ -23,6 +23,7 @@ struct state {
 	int64_t started_ns;
 	struct endpoint endpoint;
 	bool saw_connection; /* the endpoint is pgbench's own */
+	char *pgbench_user;  /* NULL if unknown */
 	int intervals_fully_connected;
 	bool asked_first, awaits_answer, has_settings;
 	double first_asked_s;
@@ -43,8 +44,11 @@ static void look_at_connection(void *argument, struct capture *capture)
 {
 	struct state *state = argument;
 
-	if (capture->pgbench && !state->saw_connection)
-		state->saw_connection = endpoint_of_client(capture->pgbench_pid, &state->endpoint);
+	if (!capture->pgbench || state->saw_connection)
+		return;
+	state->saw_connection = endpoint_of_client(capture->pgbench_pid, &state->endpoint);
+	if (!state->pgbench_user)
+		state->pgbench_user = process_user_name(capture->pgbench_pid);
 }
 
 /* Picks where to log in, or says why nowhere is safe. */
@@ -69,10 +73,12 @@ static const char *choose_endpoint(const struct state *state, const struct captu
 	return "pgbench ended before pgtrace saw where it was connected";
 }
 
-static json_t *new_request(const struct capture *capture, const struct endpoint *endpoint)
+static json_t *new_request(const struct state *state, const struct capture *capture,
+			   const struct endpoint *endpoint)
 {
 	g_auto(GStrv) environment = capture->pgbench ? NULL : user_environment();
-	json_t *request = capture->pgbench ? credentials_of_pgbench(capture->pgbench)
+	const char *user = state->pgbench_user ? state->pgbench_user : user_invoking()->name;
+	json_t *request = capture->pgbench ? credentials_of_pgbench(capture->pgbench, user)
 					   : credentials_of_environment(environment, endpoint);
 
 	set_bool(request, "is_unix", endpoint->is_unix);
@@ -99,11 +105,11 @@ static void ask(struct state *state, const struct capture *capture, bool after_r
 	set_problem(state, problem);
 	if (problem)
 		return;
-	request = new_request(capture, &endpoint);
+	request = new_request(state, capture, &endpoint);
 	set_bool(request, "after_run", after_run);
 	set_bool(request, "settings", !state->has_settings);
 	set_bool(request, "counters", !after_run || state->first_counters);
-	set_bool(request, "contents", after_run && capture->pgbench);
+	set_bool(request, "tables", after_run && capture->pgbench);
 	/* A pooler's backends outlive pgbench. */
 	if (after_run && capture->pgbench && (capture->server || !endpoint.is_local))
 		set_number(request, "run_s",
@@ -149,13 +155,25 @@ static void take_answer(struct state *state, struct capture *capture, int64_t wa
 	json_decref(answer);
 }
 
+/* Attach follows every client, so this login must be over before the server is traced. */
+static void login_before_watching(void *argument, struct capture *capture)
+{
+	struct state *state = argument;
+	struct capture before = *capture;
+
+	before.server = capture->watched_pid ? server_open(capture->watched_pid) : NULL;
+	if (!before.server)
+		return;
+	ask(state, &before, false);
+	take_answer(state, &before, ANSWER_LIMIT_S * NS_PER_S);
+	server_free(before.server);
+}
+
 static bool needs_no_more_slots(struct state *state, const struct capture *capture)
 {
 	const struct pgbench_options *pgbench = capture->pgbench;
 
-	if (!pgbench)
-		return true;
-	if (pgbench->reconnects)
+	if (!pgbench || pgbench->reconnects)
 		return false;
 	/* From 14 the window opens once all are connected. Before, allow the last one its start-up.
 	 */
@@ -223,6 +241,11 @@ static bool may_try_again(const struct state *state)
 		strstr(state->problem, "connection slots") || strstr(state->problem, "no answer"));
 }
 
+static bool is_about_identity(const char *problem)
+{
+	return g_str_has_prefix(problem, "Peer ") || g_str_has_prefix(problem, "role ");
+}
+
 static void last_login(void *argument, struct capture *capture)
 {
 	struct state *state = argument;
@@ -239,7 +262,8 @@ static void last_login(void *argument, struct capture *capture)
 	if (state->problem)
 		writer_put_unobserved(capture->writer,
 				      state->has_settings ? "server statistics" : SETTINGS,
-				      "could not log in: %s", state->problem);
+				      "could not log in: %s%s", state->problem,
+				      is_about_identity(state->problem) ? "; try --run-as" : "");
 	else if (!state->has_settings)
 		writer_put_unobserved(capture->writer, SETTINGS,
 				      "the role may not read pg_settings");
@@ -252,12 +276,14 @@ static void destroy(void *argument)
 	login_free(state->login);
 	json_decref(state->first_counters);
 	g_free(state->problem);
+	g_free(state->pgbench_user);
 }
 
 const struct collector server_login_collector = {
 	.name = "server login",
 	.state_size = sizeof(struct state),
 	.configure = fork_helper,
+	.start = login_before_watching,
 	.server_found = look_at_connection,
 	.window_opened = look_at_connection,
 	.interval = first_login,

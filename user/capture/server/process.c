@@ -1,5 +1,6 @@
 #include "capture/server/process.h"
 
+#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -132,6 +133,16 @@ bool process_ids(pid_t pid, uid_t *user, gid_t *group)
 	*user = (uid_t)uid;
 	*group = (gid_t)gid;
 	return true;
+}
+
+char *process_user_name(pid_t pid)
+{
+	const struct passwd *account;
+	uid_t user;
+	gid_t group;
+
+	account = process_ids(pid, &user, &group) ? getpwuid(user) : NULL;
+	return account ? g_strdup(account->pw_name) : NULL;
 }
 
 bool process_has_own_namespace(pid_t pid, const char *kind)

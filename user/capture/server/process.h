@@ -34,5 +34,8 @@ char *process_title(pid_t pid);
 /* The real user and group. */
 bool process_ids(pid_t pid, uid_t *user, gid_t *group);
 
+/* The name of its real user, or NULL. g_free() it. */
+char *process_user_name(pid_t pid);
+
 /* Whether the process is in another namespace of this kind ("mnt", "net") than pgtrace. */
 bool process_has_own_namespace(pid_t pid, const char *kind);

@@ -1,7 +1,6 @@
 #include "capture/server/queries.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "capture/server/build_facts.h"
@@ -49,7 +48,7 @@ static const struct query counter_queries[] = {
 	 "select sum(xact_commit)::float8 as commits, sum(xact_rollback)::float8 as rollbacks,"
 	 " sum(blks_read)::float8 as blocks_read, sum(blks_hit)::float8 as blocks_hit,"
 	 " sum(deadlocks)::float8 as deadlocks, sum(temp_bytes)::float8 as temp_bytes,"
-	 " extract(epoch from pg_postmaster_start_time())::float8 as epoch from pg_stat_database"},
+	 " pg_postmaster_start_time()::text as started from pg_stat_database"},
 	{0, 0,
 	 "select sum(pg_stat_get_autovacuum_count(oid))::float8 as autovacuums,"
 	 " sum(pg_stat_get_autoanalyze_count(oid))::float8 as autoanalyzes from (select oid"
@@ -217,7 +216,7 @@ json_t *queries_run(PGconn *connection, const json_t *request)
 	}
 	if (get_bool(request, "settings"))
 		add_settings(facts, connection, request);
-	if (get_bool(request, "contents")) {
+	if (get_bool(request, "tables")) {
 		add_pairs(child_object(answer, "relations"), connection,
 			  "select oid, relname from pg_class where oid >= 16384"
 			  " and relkind in ('r', 'i', 'p', 'm', 'S')"
@@ -232,13 +231,13 @@ void queries_add_changes(json_t *facts, const json_t *before, const json_t *afte
 	const char *name;
 	json_t *value;
 
-	if (get_number(before, "epoch") != get_number(after, "epoch"))
+	if (g_strcmp0(get_string(before, "started"), get_string(after, "started")) != 0)
 		return;
 	json_object_foreach((json_t *)after, name, value) {
 		g_autofree char *key = g_strconcat("stats.", name, NULL);
 		double change = json_number_value(value) - get_number(before, name);
 
-		if (strcmp(name, "epoch") != 0 && change >= 0 && change < 0x1p62)
+		if (change >= 0 && change < 0x1p62)
 			set_integer(facts, key, llround(change));
 	}
 	/* An idle server counts the timed checkpoints that it skips. */

@@ -6,7 +6,7 @@
 
 /*
  * Returns {facts, counters, relations}. The request's booleans `settings`, `counters` and
- * `database` choose among them. With `run_s`, pgbench has ended after so long.
+ * `tables` choose among them. With `run_s`, pgbench has ended after so long.
  */
 json_t *queries_run(PGconn *connection, const json_t *request);
 

@@ -12,3 +12,19 @@ $(BUILD)/wait_names_library.h: $(WAIT_NAMES_LIBRARY)
 	$(Q)od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g; s/ //g' > $@
 
 $(BUILD)/user/capture/server/wait_names.o: $(BUILD)/wait_names_library.h
+
+# Stand-ins for a server, for test_server_process and as the ELF fuzzer's seed.
+TINY_SERVER_FLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Os -s -rdynamic -Wl,-z,noseparate-code
+
+$(BUILD)/tests/unit/tiny_server_pie build/fuzz/corpus/server_binary/seed: tests/unit/tiny_server.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(TINY_SERVER_FLAGS) -fPIE -pie $< -o $@
+	$(Q)chmod 755 $@
+
+$(BUILD)/tests/unit/tiny_server_fixed: tests/unit/tiny_server.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(TINY_SERVER_FLAGS) -fno-PIE -no-pie $< -o $@
+	$(Q)chmod 755 $@
+
+$(BUILD)/tests/unit/test_server_process: | $(addprefix $(BUILD)/tests/unit/tiny_server_,pie fixed)
+fuzz: build/fuzz/corpus/server_binary/seed
