@@ -193,8 +193,7 @@ static void first_login(void *argument, struct capture *capture, struct interval
 	if (state->asked_first || capture->window_end_ns || !needs_no_more_slots(state, capture))
 		return;
 	state->asked_first = true;
-	state->first_asked_s =
-		(double)((draft->end_ns - capture->window_start_ns) / NS_PER_MS) / 1e3;
+	state->first_asked_s = (double)(draft->end_ns - capture->window_start_ns) / NS_PER_S;
 	ask(state, capture, false);
 }
 
