@@ -2,17 +2,6 @@
 
 #include "base/clock.h"
 
-static void add_cpu_span(struct burst_index *index, const struct burst_span *span)
-{
-	GPtrArray *spans = g_hash_table_lookup(index->cpu_spans, GINT_TO_POINTER(span->cpu));
-
-	if (!spans) {
-		spans = g_ptr_array_new();
-		g_hash_table_insert(index->cpu_spans, GINT_TO_POINTER(span->cpu), spans);
-	}
-	g_ptr_array_add(spans, (void *)span);
-}
-
 /* An off-turn span names the backend's thread. With a single thread there is no doubt anyway. */
 static void find_threads(struct burst_index *index)
 {
@@ -64,8 +53,6 @@ static void index_build(struct burst_index *index, struct burst *burst)
 		.kinds = g_new(enum state_kind, burst->states->len),
 		.task_spans = g_new(GPtrArray *, burst->tasks->len),
 		.threads = g_new(int, burst->tasks->len),
-		.cpu_spans =
-			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 	};
 	for (guint state = 0; state < burst->states->len; state++)
 		index->kinds[state] = state_kind_of(burst_state_at(burst, (int)state));
@@ -75,8 +62,6 @@ static void index_build(struct burst_index *index, struct burst *burst)
 		const struct burst_span *span = burst_span_at(burst, i);
 
 		g_ptr_array_add(index->task_spans[span->task], (void *)span);
-		if (index->kinds[span->state] == STATE_RUNNING)
-			add_cpu_span(index, span);
 	}
 	for (guint task = 0; task < burst->tasks->len; task++)
 		carry_wakers_back(index, index->task_spans[task]);
@@ -87,7 +72,6 @@ static void index_clear(struct burst_index *index)
 {
 	for (guint task = 0; task < index->burst->tasks->len; task++)
 		g_ptr_array_unref(index->task_spans[task]);
-	g_hash_table_unref(index->cpu_spans);
 	g_free(index->threads);
 	g_free(index->task_spans);
 	g_free(index->kinds);
@@ -121,7 +105,7 @@ int bursts_visit(const struct run *run, struct time_range range, burst_visitor v
 /* How many of the spans had ended by then. */
 static guint count_ended(const GPtrArray *spans, int64_t at_ns)
 {
-	guint low = 0, high = spans ? spans->len : 0;
+	guint low = 0, high = spans->len;
 
 	while (low < high) {
 		guint middle = low + (high - low) / 2;
@@ -135,26 +119,13 @@ static guint count_ended(const GPtrArray *spans, int64_t at_ns)
 	return low;
 }
 
-static const struct burst_span *span_covering(const GPtrArray *spans, int64_t at_ns)
-{
-	guint ended = count_ended(spans, at_ns);
-	const struct burst_span *span = spans && ended < spans->len ? spans->pdata[ended] : NULL;
-
-	return span && span->start_ns <= at_ns ? span : NULL;
-}
-
 const struct burst_span *burst_task_span(const struct burst_index *index, int task, int64_t at_ns)
 {
-	return span_covering(index->task_spans[task], at_ns);
-}
-
-const struct burst_span *burst_cpu_span_before(const struct burst_index *index, int cpu,
-					       int64_t at_ns)
-{
-	const GPtrArray *spans = g_hash_table_lookup(index->cpu_spans, GINT_TO_POINTER(cpu));
+	const GPtrArray *spans = index->task_spans[task];
 	guint ended = count_ended(spans, at_ns);
+	const struct burst_span *span = ended < spans->len ? spans->pdata[ended] : NULL;
 
-	return ended ? spans->pdata[ended - 1] : NULL;
+	return span && span->start_ns <= at_ns ? span : NULL;
 }
 
 bool burst_task_is_past(const struct burst_index *index, int task, int64_t at_ns)

@@ -1,4 +1,4 @@
-/* Answers "what was this task, or this CPU, doing at that instant?" for one burst. */
+/* Answers "what was this task doing at that instant?" for one burst. */
 #pragma once
 #include "analysis/ledger.h"
 #include "recording/burst.h"
@@ -9,7 +9,6 @@ struct burst_index {
 	enum state_kind *kinds; /* by state */
 	GPtrArray **task_spans; /* by task, in time order */
 	int *threads; /* by task: the pgbench thread that a backend serves, or BURST_NONE */
-	GHashTable *cpu_spans; /* CPU -> its running spans, in time order */
 };
 
 typedef void (*burst_visitor)(const struct burst_index *index, void *context);
@@ -20,10 +19,6 @@ int bursts_visit(const struct run *run, struct time_range range, burst_visitor v
 
 /* NULL where the burst has no such span. */
 const struct burst_span *burst_task_span(const struct burst_index *index, int task, int64_t at_ns);
-
-/* The last span that ran on the CPU and had ended by then. */
-const struct burst_span *burst_cpu_span_before(const struct burst_index *index, int cpu,
-					       int64_t at_ns);
 
 /* Whether the instant lies after the task's last span. */
 bool burst_task_is_past(const struct burst_index *index, int task, int64_t at_ns);

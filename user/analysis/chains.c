@@ -5,10 +5,10 @@
 
 /* Instants followed for each cause in a burst: evenly spread, so a share is good to about 1%. */
 #define INSTANTS_PER_CAUSE 256
-#define INSTANTS_PER_SPAN 16
+#define INSTANTS_PER_SPAN 64
 
 /* Bounds the work on a recording whose wakers go round in circles. */
-#define STEPS_PER_SPAN 64
+#define STEPS_PER_SPAN 256
 
 struct search {
 	struct chains *chains;

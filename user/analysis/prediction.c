@@ -13,13 +13,18 @@
 /* With more of the cycle than this unaccounted, the model's inputs are not known well enough. */
 #define MAX_UNACCOUNTED_SHARE 0.25
 
+/* About the CPU time of a simple statement, which goes once through its code. Longer ones loop. */
+#define FRESH_WORK_US 50
+
+/* The rate and the warmth of the cores depend on each other, but only weakly. */
+#define WARMING_STEPS 4
+
 struct predictor {
 	const struct run *run;
 	const struct ledger *ledger;
 	const struct root_ledger *roots;
 	const char *obstacle;
 	struct workload as_run;
-	struct warmth warmth;
 	double spread; /* the half-width of the 95% interval of the run's TPS, as a share of it */
 };
 
@@ -85,7 +90,6 @@ struct predictor *predictor_new(const struct run *run, struct time_range range,
 	predictor->obstacle = find_obstacle(run, ledger);
 	if (!predictor->obstacle) {
 		predictor->as_run = workload_measure(run, ledger, roots, NULL);
-		predictor->warmth = warmth_measure(run, range);
 		predictor->spread = measure_spread(run, range);
 	}
 	return predictor;
@@ -110,54 +114,73 @@ bool change_touches(const struct change *change, const char *root)
 	return false;
 }
 
-/* `part` is how far towards the run's warmest cores to go, from 0 to 1. */
-static struct workload warmed(struct workload w, struct warmth warmth, double part)
-{
-	double cpu = pow(warmth.cpu, part), idle_exit = pow(warmth.idle_exit, part);
-	const double factors[PART_COUNT] = {
-		[PART_SERVER_CPU] = cpu, [PART_CLIENT_CPU] = cpu, [PART_IDLE_EXIT] = idle_exit,
-		[PART_FLUSH] = 1,	 [PART_DELAY] = 1,
-	};
-
-	for (int i = 0; i < PART_COUNT; i++) {
-		w.own[i] *= factors[i];
-		w.held[i] *= factors[i];
-	}
-	w.server_off_turn *= cpu;
-	w.client_off_turn *= cpu;
-	return w;
-}
-
 /* The model gives the factor by which TPS changes, so that its error on the run as it was cancels.
  */
-static double gain(const struct predictor *predictor, struct workload changed)
+static double tps_of(const struct predictor *predictor, const struct workload *w)
 {
-	return queueing_solve(&changed).rate / queueing_solve(&predictor->as_run).rate;
+	return predictor->ledger->tps * queueing_solve(w).rate /
+	       queueing_solve(&predictor->as_run).rate;
+}
+
+/* For how long nothing of the benchmark runs, from one transaction to the next. */
+static double slowdown_at(const struct predictor *predictor, const struct workload *w, double tps)
+{
+	return warmth_slowdown(predictor->run,
+			       1e6 / tps - w->own[PART_SERVER_CPU] - w->own[PART_CLIENT_CPU]);
+}
+
+static void scale_cpu(struct workload *w, enum part part, double *off_turn, double cpu_us)
+{
+	double factor = w->own[part] > 0 ? cpu_us / w->own[part] : 1;
+
+	w->own[part] *= factor;
+	w->held[part] *= factor;
+	*off_turn *= factor;
+}
+
+/* The workload on cores as warm as its own rate keeps them. */
+static struct workload warmed(const struct predictor *predictor, const struct workload *cold,
+			      double fresh_us)
+{
+	double before = slowdown_at(predictor, &predictor->as_run, predictor->ledger->tps);
+	struct workload w = *cold;
+
+	for (int step = 0; step < WARMING_STEPS; step++) {
+		double after = slowdown_at(predictor, &w, tps_of(predictor, &w));
+
+		w = *cold;
+		scale_cpu(&w, PART_SERVER_CPU, &w.server_off_turn,
+			  warmth_rescale(w.own[PART_SERVER_CPU], fresh_us, before, after));
+		scale_cpu(&w, PART_CLIENT_CPU, &w.client_off_turn,
+			  warmth_rescale(w.own[PART_CLIENT_CPU], fresh_us, before, after));
+	}
+	return w;
 }
 
 struct prediction predict(const struct predictor *predictor, const struct change *change)
 {
-	double tps = predictor->ledger->tps, cold, renewed, high, margin;
-	struct workload changed, likely, best;
+	const struct ledger *ledger = predictor->ledger;
+	double round_trips = fmax(ledger_count(ledger, "round_trips") / ledger->transactions, 1);
+	double cold_tps, tps, renewed, margin;
+	struct workload cold, likely, best;
 
 	if (predictor->obstacle)
 		return NO_PREDICTION;
-	changed = workload_measure(predictor->run, predictor->ledger, predictor->roots, change);
-	cold = gain(predictor, changed);
-	if (!(isfinite(cold) && cold > 0))
+	cold = workload_measure(predictor->run, ledger, predictor->roots, change);
+	cold_tps = tps_of(predictor, &cold);
+	if (!(isfinite(cold_tps) && cold_tps > 0))
 		return NO_PREDICTION;
-	/* How much of the cycle the change does away with: a small change leaves the cores as they
-	 * are. */
-	renewed = 1 - fmin(cold, 1 / cold);
-	likely = warmed(changed, predictor->warmth, renewed);
-	best = likely;
-	best.variability = 1 - renewed;
-	high = gain(predictor, best);
+	/* The share of the cycle that the change does away with. A small change is a safe bet. */
+	renewed = 1 - fmin(cold_tps / ledger->tps, ledger->tps / cold_tps);
 	margin = 1 + predictor->spread * renewed;
+	likely = warmed(predictor, &cold, FRESH_WORK_US);
+	best = warmed(predictor, &cold, FRESH_WORK_US * round_trips);
+	best.variability = 1 - renewed;
+	tps = tps_of(predictor, &likely);
 	return (struct prediction){
-		.tps = tps * gain(predictor, likely),
-		.low_tps = tps * cold / margin,
-		.high_tps = tps * high * margin,
+		.tps = tps,
+		.low_tps = fmin(cold_tps, tps) / margin,
+		.high_tps = fmax(tps_of(predictor, &best), tps) * margin,
 		.next_limit = limit_names[queueing_solve(&likely).limit],
 	};
 }

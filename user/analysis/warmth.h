@@ -1,14 +1,15 @@
 /*
- * A core that has just been idle wakes slowly, and then runs slowly: its caches and predictors are
- * cold, and its clock may be low. So a run that sleeps less also needs less CPU time.
+ * Code runs slowly on a core that has just been idle: its caches and predictors are cold. So a run
+ * that idles less also needs less CPU time for each transaction.
  */
 #pragma once
-#include "analysis/ledger.h"
+#include "recording/model.h"
 
-/* What things cost on this run's warmest cores, as a share of their mean cost; 1 if unknown. */
-struct warmth {
-	double cpu;
-	double idle_exit;
-};
+/* How many times longer a short piece of work takes after this long a sleep; 1 if unknown. */
+double warmth_slowdown(const struct run *run, double idle_us);
 
-struct warmth warmth_measure(const struct run *run, struct time_range range);
+/*
+ * What `cpu_us` becomes when the slowdown changes. Only the first `fresh_us` of the work, as timed
+ * on a warm core, is slowed: after that it runs code that it has been through.
+ */
+double warmth_rescale(double cpu_us, double fresh_us, double slowdown, double new_slowdown);

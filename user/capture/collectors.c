@@ -3,6 +3,7 @@
 #include "capture/server/collectors.h"
 
 extern const struct collector burst_collector;
+extern const struct collector cold_start_collector;
 extern const struct collector ledger_collector;
 extern const struct collector hooks_collector;
 extern const struct collector latency_collector;
@@ -31,6 +32,7 @@ const struct collector *const collectors[] = {
 	&server_login_collector,
 	&server_maintenance_collector,
 	&burst_collector,
+	&cold_start_collector,
 	NULL,
 };
 

@@ -9,10 +9,10 @@ static const struct {
 	const char *prefix;
 	enum state_kind kind;
 } state_kinds[] = {
-	{"server.cpu", STATE_RUNNING},
-	{"client.cpu", STATE_RUNNING},
-	{"server.sched.idle_exit", STATE_IDLE_EXIT},
-	{"client.sched.idle_exit", STATE_IDLE_EXIT},
+	{"server.cpu", STATE_AWAKE},
+	{"client.cpu", STATE_AWAKE},
+	{"server.sched.idle_exit", STATE_AWAKE},
+	{"client.sched.idle_exit", STATE_AWAKE},
 	{"server.sched.runqueue", STATE_RUN_QUEUE},
 	{"client.sched.runqueue", STATE_RUN_QUEUE},
 	{"server.wait.lock", STATE_LOCK},

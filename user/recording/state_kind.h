@@ -3,8 +3,7 @@
 #include <stdbool.h>
 
 enum state_kind {
-	STATE_RUNNING,
-	STATE_IDLE_EXIT,
+	STATE_AWAKE, /* running, or about to on an idle core */
 	STATE_RUN_QUEUE,
 	STATE_LOCK,	   /* ended by a task that held the lock all along, or stood in its queue */
 	STATE_LWLOCK,	   /* ended by the last of perhaps many brief holders */
