@@ -197,14 +197,15 @@ struct pgbench_process *pgbench_process_infer(char *const *command, char **envir
 	g_autoptr(GPtrArray) found = pgbench_command_find(command);
 
 	for (guint index = 0; index < found->len; index++) {
-		g_autofree char *joined = g_strjoinv(" ", found->pdata[index]);
+		char **arguments = found->pdata[index];
+		g_autofree char *joined = g_strjoinv(" ", arguments);
+		g_autofree char *program = g_path_get_basename(arguments[0]);
 		struct pgbench_process *process;
 
-		/* Only the shell knows what these stand for. */
-		if (strpbrk(joined, "$`"))
+		/* Only the shell knows what variables hold, and only a wrapper what it adds. */
+		if (strpbrk(joined, "$`") || strcmp(program, "pgbench") != 0)
 			return NULL;
-		process = process_new(pid, "", g_strdupv(found->pdata[index]),
-				      g_strdupv(environment), NULL);
+		process = process_new(pid, "", g_strdupv(arguments), g_strdupv(environment), NULL);
 		if (pgbench_runs_benchmark(process->options))
 			return process;
 		pgbench_process_free(process);
