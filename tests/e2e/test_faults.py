@@ -1,0 +1,232 @@
+"""Whatever ends a run, the recording opens and says so, and nothing is left behind."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import select
+import shlex
+import signal
+import subprocess
+import termios
+from pathlib import Path
+
+import pytest
+
+import rig
+from rig.system import children
+
+LONG = ("-S", "-c", 2, "-T", 60)
+
+
+def is_alive(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
+    return False
+
+
+def descendants(pid):
+    return [each for child in children(pid) for each in (child, *descendants(child))]
+
+
+def bpf_programs(pid):
+    found = set()
+    for descriptor in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with contextlib.suppress(OSError):
+            found.update(re.findall(r"^prog_id:\s+(\d+)", descriptor.read_text(), re.MULTILINE))
+    return found
+
+
+def loaded_bpf_programs():
+    listing = subprocess.run(["/usr/sbin/bpftool", "prog"], capture_output=True, text=True).stdout
+    return set(re.findall(r"^(\d+):", listing, re.MULTILINE))
+
+
+def intervals_in(recording):
+    return len(re.findall(r'"type": ?"interval".*\n', recording.read_text()))
+
+
+class Run:
+    """A run that is under way, and what it holds."""
+
+    def __init__(self, pgtrace, process, recording):
+        self.pgtrace, self.process, self.recording = pgtrace, process, recording
+        rig.wait_until(lambda: recording.exists() and intervals_in(recording) >= 3, "intervals")
+        self.programs = bpf_programs(process.pid)
+        self.descendants = descendants(process.pid)
+        assert self.programs & loaded_bpf_programs()
+
+    @property
+    def pgbench(self):
+        def is_pgbench(pid):
+            return is_alive(pid) and Path(f"/proc/{pid}/comm").read_text() == "pgbench\n"
+
+        return next(filter(is_pgbench, self.descendants))
+
+    def ends_incomplete(self, status):
+        done = self.pgtrace.finish(self.process, status)
+        rig.wait_until(lambda: not any(map(is_alive, self.descendants)), "the command to end")
+        rig.wait_until(lambda: not self.programs & loaded_bpf_programs(), "programs to unload")
+        report = self.pgtrace.json("report", self.recording)
+        assert report["complete"] is False
+        assert report["denominator"] and rig.sum_rows(report["causes"], "server") > 0
+        return done, report
+
+
+@pytest.fixture
+def start(pgtrace, folder):
+    """Starts a run into run.pgtrace, and waits until intervals reach the file `watched`."""
+    processes = []
+
+    def start_run(command, output=folder / "run.pgtrace", watched=None, **options):
+        arguments = ["run", "--format", "json", "-o", output, "--", *command]
+        processes.append(pgtrace.start(*arguments, **options))
+        return Run(pgtrace, processes[-1], watched or output)
+
+    yield start_run
+    for process in processes:
+        if process.poll() is None:
+            process.terminate()
+            pgtrace.finish(process, status=None)
+
+
+def behind_a_shell(command):
+    return ["sh", "-c", f"{shlex.join(command)}; true"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_still_gives_a_report(start, pgtrace, cluster, folder, number):
+    run = start(behind_a_shell(cluster.pgbench(*LONG)), prefix=["env", "--default-signal"])
+    run.process.send_signal(number)
+    done, report = run.ends_incomplete(128 + number)
+    assert pgtrace.parse(done.stdout) == report
+    assert "interrupted" in done.stderr
+    assert list(folder.iterdir()) == [run.recording]
+    assert cluster.sql("select 1") == "1"
+
+
+def test_ctrl_c_on_a_terminal_with_progress(start, pgtrace, cluster):
+    terminal, device = pty.openpty()
+    shown = bytearray()
+
+    def shows_progress():
+        if select.select([terminal], [], [], 0)[0]:
+            shown.extend(os.read(terminal, 4096))
+        return re.search(rb"\d+ s of 60 s, \d+ tx/s, \d+% \w+", shown)
+
+    try:
+        run = start(
+            cluster.pgbench(*LONG),
+            stdin=device,
+            stderr=device,
+            env={"TERM": "xterm"},
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        rig.wait_until(shows_progress, "the progress line")
+        os.write(terminal, b"\x03")
+        done, report = run.ends_incomplete(130)
+    finally:
+        os.close(terminal)
+        os.close(device)
+    assert pgtrace.parse(done.stdout) == report
+
+
+def test_a_second_signal_ends_a_command_that_ignores_the_first(start, cluster):
+    run = start(["env", "--ignore-signal=TERM,INT", *cluster.pgbench(*LONG)])
+    run.process.send_signal(signal.SIGTERM)
+    before = intervals_in(run.recording)
+    rig.wait_until(lambda: intervals_in(run.recording) > before + 1, "the run to go on")
+    run.process.send_signal(signal.SIGINT)
+    run.ends_incomplete(128 + signal.SIGKILL)
+
+
+def test_sigkill_loses_neither_this_recording_nor_the_earlier_one(start, cluster, folder):
+    earlier = folder / "run.pgtrace"
+    earlier.write_text("an earlier recording")
+    run = start(behind_a_shell(cluster.pgbench(*LONG)), watched=folder / "run.new.pgtrace")
+    written = intervals_in(run.recording)
+    run.process.kill()
+    run.ends_incomplete(-signal.SIGKILL)
+    assert intervals_in(run.recording) >= written
+    assert earlier.read_text() == "an earlier recording"
+    assert set(folder.iterdir()) == {earlier, run.recording}
+    assert cluster.sql("select 1") == "1"
+
+
+def test_a_killed_pgbench(start, cluster, folder):
+    earlier = folder / "run.pgtrace"
+    earlier.write_text("an earlier recording")
+    run = start(cluster.pgbench(*LONG), watched=folder / "run.new.pgtrace")
+    os.kill(run.pgbench, signal.SIGKILL)
+    done, _ = run.ends_incomplete(128 + signal.SIGKILL)
+    assert "no summary" in done.stderr and "run.new.pgtrace" in done.stderr
+    assert earlier.read_text() == "an earlier recording"
+
+
+@pytest.mark.parametrize("major, status", [(10, 0), (18, 2)])
+def test_killed_backends(start, shared_cluster, major, status):
+    cluster = shared_cluster(major)
+    run = start(cluster.pgbench(*LONG), env={"PGAPPNAME": "victim"})
+    victims = "pg_stat_activity where application_name = 'victim'"
+    cluster.sql(f"select pg_terminate_backend(pid) from {victims}")
+    done, _ = run.ends_incomplete(status)
+    assert "client aborted, so" in done.stderr
+
+
+def test_a_server_crash(start, new_cluster):
+    cluster = new_cluster()
+    run = start(cluster.pgbench(*LONG))
+    backend = "select min(pid) from pg_stat_activity where application_name = 'pgbench'"
+    os.kill(int(cluster.sql(backend)), signal.SIGKILL)
+    run.ends_incomplete(2)
+
+
+@pytest.fixture
+def small_disk(folder):
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "none", folder], check=True)
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk(small_disk, start, cluster):
+    run = start(cluster.pgbench(*LONG))
+    with contextlib.suppress(OSError), open(small_disk / "filler", "wb", buffering=0) as filler:
+        while True:
+            filler.write(bytes(65536))
+    seen = bytearray()
+
+    def has_warned():
+        if select.select([run.process.stderr], [], [], 0)[0]:
+            seen.extend(os.read(run.process.stderr.fileno(), 4096))
+        return b"the benchmark goes on" in seen
+
+    rig.wait_until(has_warned, "the warning")
+    os.kill(run.pgbench, signal.SIGALRM)  # as its own timer does at the end of -T
+    done, _ = run.ends_incomplete(125)
+    assert "No space left" in done.stderr and "tps = " in done.stderr
+
+
+def test_a_closed_pipe_costs_only_the_report(pgtrace, cluster, folder):
+    reading, writing = os.pipe()
+    os.close(reading)
+    recording = folder / "run.pgtrace"
+    try:
+        command = cluster.pgbench("-S", "-t", 200)
+        done = pgtrace.call("run", "-o", recording, "--", *command, stdout=writing, status=125)
+    finally:
+        os.close(writing)
+    assert "Broken pipe" in done.stderr
+    assert pgtrace.json("report", recording)["complete"]
+
+
+def test_a_summary_that_goes_elsewhere(pgtrace, cluster):
+    trace = pgtrace.run(["sh", "-c", f"{shlex.join(cluster.pgbench('-S', '-t', 500))} >/dev/null"])
+    assert trace.report["complete"] is False and "no summary" in trace.stderr
+
+
+def test_a_failed_run_ends_a_series_and_keeps_the_rest(pgtrace, cluster, folder):
+    command = cluster.pgbench("-S", "-t", 50)
+    trace = pgtrace.run(command, "--repeat", 3, "--prepare", f"mkdir {folder}/once", status=125)
+    assert len(trace.records("run")) == 1 and trace.transactions == 50

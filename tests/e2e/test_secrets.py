@@ -1,0 +1,70 @@
+"""No secret reaches a recording or a report, and no control character a terminal."""
+
+import shlex
+import shutil
+
+import pytest
+
+SECRET = "tr0ub4dor"
+FORMATS = ["text", "markdown", "json", "html"]
+
+
+@pytest.fixture(scope="module")
+def guarded(module_cluster):
+    """A server that asks for the password over TCP, and has it in its settings too."""
+    settings = {
+        "primary_conninfo": f"host=127.0.0.1 password={SECRET}",
+        "archive_command": f"true --token {SECRET}",
+        "ssl_passphrase_command": f"echo {SECRET}",
+        "app.api_key": SECRET,
+    }
+    hba = "local all all trust\nhost all all 127.0.0.1/32 md5\n"
+    cluster = module_cluster(settings=settings, hba=hba)
+    cluster.sql(f"alter role postgres password '{SECRET}'")
+    return cluster
+
+
+def everything_said(pgtrace, trace):
+    own_messages = [line for line in trace.stderr.splitlines() if line.startswith("pgtrace:")]
+    reports = [pgtrace.call("report", "--format", f, trace.recording).stdout for f in FORMATS]
+    return "\n".join([trace.recording.read_text(), *own_messages, *reports])
+
+
+@pytest.mark.parametrize("way", ["conninfo", "uri", "environment", "shell"])
+def test_passwords(pgtrace, guarded, way):
+    pgbench = [guarded.program("pgbench"), "-nS", "-t", "300"]
+    conninfo = f"host=127.0.0.1 port={guarded.port} user=postgres dbname=postgres"
+    command = {
+        "conninfo": [*pgbench, f"password='{SECRET}' {conninfo}"],
+        "uri": [*pgbench, f"postgresql://postgres:{SECRET}@127.0.0.1:{guarded.port}/postgres"],
+        "environment": ["env", f"PGPASSWORD={SECRET}", *pgbench, conninfo],
+        "shell": ["sh", "-c", f"PGPASSWORD={SECRET} {shlex.join([*pgbench, conninfo])}"],
+    }[way]
+    trace = pgtrace.run(command, "--prepare", f"true {SECRET}", env={"OTHER": SECRET})
+    said = everything_said(pgtrace, trace)
+    assert trace.transactions == 300 and "[hidden]" in said
+    assert SECRET not in said
+
+
+def test_sql_literals(pgtrace, guarded):
+    script = guarded.script(
+        f"update pgbench_branches set filler = '{SECRET}' || ':name' || pg_sleep(0.001)::text;"
+    )
+    psql = [guarded.program("psql"), "-Xqo/dev/null", "-c", f"select '{SECRET}'"]
+    pgbench = guarded.pgbench("-f", script, "-D", f"name={SECRET}", "-r", "-c", 3, "-T", 1)
+    commands = f"{shlex.join([*psql, *guarded.connection()])}; {shlex.join(pgbench)}"
+    trace = pgtrace.run(["sh", "-c", commands])
+    assert SECRET in trace.stderr, "pgbench's own output passes through"
+    assert SECRET not in everything_said(pgtrace, trace)
+
+
+def test_control_characters(pgtrace, guarded, folder):
+    name = "\x1b]0;x\x07\x9b\u202e"
+    script = shutil.copy(guarded.script("select 1;"), folder / f"{name}.sql")
+    recording = folder / f"{name}.pgtrace"
+    command = guarded.pgbench("-f", script, "-t", 300)
+    done = pgtrace.call("run", "-o", recording, "--format", "json", "--", *command)
+    said = [line for line in done.stderr.split("\n") if line.startswith("pgtrace:")]
+    said += [pgtrace.call("report", "--format", f, recording).stdout for f in FORMATS]
+    said += [pgtrace.call("run", f"no-such{name}", status=127).stderr]
+    assert not set("".join(said)) & set("\x1b\x07\x9b\u202e")
