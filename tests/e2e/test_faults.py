@@ -30,17 +30,21 @@ def descendants(pid):
     return [each for child in children(pid) for each in (child, *descendants(child))]
 
 
-def bpf_programs(pid):
+def bpf_ids(pid, kind):
     found = set()
     for descriptor in Path(f"/proc/{pid}/fdinfo").iterdir():
         with contextlib.suppress(OSError):
-            found.update(re.findall(r"^prog_id:\s+(\d+)", descriptor.read_text(), re.MULTILINE))
+            found.update(re.findall(rf"\n{kind}_id:\s+(\d+)", descriptor.read_text()))
     return found
 
 
-def loaded_bpf_programs():
-    listing = subprocess.run(["/usr/sbin/bpftool", "prog"], capture_output=True, text=True).stdout
-    return set(re.findall(r"^(\d+):", listing, re.MULTILINE))
+def bpftool(*arguments):
+    command = ["/usr/sbin/bpftool", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+
+
+def is_loaded(program):
+    return bpftool("prog", "show", "id", program).startswith(f"{program}:")
 
 
 def intervals_in(recording):
@@ -53,9 +57,9 @@ class Run:
     def __init__(self, pgtrace, process, recording):
         self.pgtrace, self.process, self.recording = pgtrace, process, recording
         rig.wait_until(lambda: recording.exists() and intervals_in(recording) >= 3, "intervals")
-        self.programs = bpf_programs(process.pid)
+        self.programs = bpf_ids(process.pid, "prog")
         self.descendants = descendants(process.pid)
-        assert self.programs & loaded_bpf_programs()
+        assert any(map(is_loaded, self.programs))
 
     @property
     def pgbench(self):
@@ -67,7 +71,7 @@ class Run:
     def ends_incomplete(self, status):
         done = self.pgtrace.finish(self.process, status)
         rig.wait_until(lambda: not any(map(is_alive, self.descendants)), "the command to end")
-        rig.wait_until(lambda: not self.programs & loaded_bpf_programs(), "programs to unload")
+        rig.wait_until(lambda: not any(map(is_loaded, self.programs)), "programs to unload")
         report = self.pgtrace.json("report", self.recording)
         assert report["complete"] is False
         assert report["denominator"] and rig.sum_rows(report["causes"], "server") > 0
@@ -206,6 +210,37 @@ def test_a_full_disk(small_disk, start, cluster):
     os.kill(run.pgbench, signal.SIGALRM)  # as its own timer does at the end of -T
     done, _ = run.ends_incomplete(125)
     assert "No space left" in done.stderr and "tps = " in done.stderr
+
+
+def test_a_full_ring_buffer(start, pgtrace, cluster):
+    script = cluster.script("select count(*) from generate_series(1, 10000);")
+    run = start(cluster.pgbench("-f", script, "-T", 60), env={"PGTRACE_SAMPLE_HZ": "10000"})
+    maps = bpf_ids(run.process.pid, "map")
+    (variables,) = [each for each in maps if ".bss " in bpftool("map", "show", "id", each)]
+
+    def samples_dropped():
+        return int(re.search(r'"dropped": (\d+)', bpftool("map", "dump", "id", variables))[1])
+
+    run.process.send_signal(signal.SIGSTOP)
+    try:
+        dropped = rig.wait_until(samples_dropped, "the ring buffer to fill", timeout=50)
+    finally:
+        run.process.send_signal(signal.SIGCONT)
+    os.kill(run.pgbench, signal.SIGALRM)
+    report = pgtrace.parse(pgtrace.finish(run.process).stdout)
+    assert report["complete"] and report["dropped"]["cpu_samples"] >= dropped
+
+
+def test_a_full_map(pgtrace, new_cluster, folder):
+    """The maps are sized for the one client that the command line shows, and some spare."""
+    cluster = new_cluster(settings={"max_connections": 560})
+    wrapper = folder / "pgbench"
+    wrapper.write_text(f"#!/bin/sh\nexec {shlex.join(cluster.pgbench('-Sc', 550, '-t', 2))}\n")
+    wrapper.chmod(0o755)
+    trace = pgtrace.run([wrapper])
+    assert trace.transactions == 1100
+    assert trace.report["dropped"]["connections"] > 0
+    assert "dropped" in [warning["id"] for warning in trace.report["warnings"]]
 
 
 def test_a_closed_pipe_costs_only_the_report(pgtrace, cluster, folder):

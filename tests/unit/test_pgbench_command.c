@@ -97,6 +97,7 @@ static void clients_are_found_or_known_to_be_unknown(void **state G_GNUC_UNUSED)
 		{"bash -ec 'pgbench -i; (cd /; PGPORT=1 pgbench -c 200 >log 2>&1) | cat'", 200},
 		{"sh -c 'pgbench -c $N'", 0},
 		{"./pgbench-nightly.sh", 0},
+		{"sh -c 'pgbench -i && ./bench.sh'", 0},
 		{"psql pgbench -c 5", 0},
 	};
 

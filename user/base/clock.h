@@ -14,3 +14,9 @@ static inline int64_t monotonic_ns(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
+
+/* The sooner of two times, where 0 means never. */
+static inline int64_t sooner(int64_t first_ns, int64_t second_ns)
+{
+	return first_ns && (!second_ns || first_ns < second_ns) ? first_ns : second_ns;
+}

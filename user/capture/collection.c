@@ -6,12 +6,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "capture/intervals.h"
+#include "capture/kernel/shared.h"
 
 #define FIRST_SAVE_NS NS_PER_S
 #define LONGEST_SAVE_GAP_NS (600 * NS_PER_S)
 
-/* pgbench exits moments after its last disconnection; a silence this long is part of the run. */
-#define LONGEST_HOLD_NS (2 * NS_PER_S)
+/* How long after the window's end it may take for a backend to exit, and for pgbench to. */
+#define BACKEND_EXIT_NS (50 * NS_PER_MS)
+#define PGBENCH_EXIT_NS (2 * NS_PER_S)
 
 struct running_collector {
 	const struct collector *hooks;
@@ -25,20 +27,21 @@ struct collection {
 	struct running_collector *collectors; /* ends with a row that has no hooks */
 	GHashTable *servers;		      /* pid -> struct server */
 	struct intervals intervals;
+	int64_t release_ns; /* when to look at held drafts again, or 0 */
 	int64_t save_ns;
 	struct interval_draft recent; /* for the progress line */
 	bool is_stopped;
 };
 
-#define FOR_EACH_WITH(collection, hook, collector)                                                 \
+#define FOR_EACH_WITH_HOOK(collection, hook, collector)                                            \
 	for (struct running_collector *collector = (collection)->collectors; (collector)->hooks;   \
 	     (collector)++)                                                                        \
 		if ((collector)->hooks->hook)
 
 #define CALL_EACH(collection, hook, ...)                                                           \
 	do {                                                                                       \
-		FOR_EACH_WITH(collection, hook, each)                                              \
-		each->hooks->hook(each->state, &(collection)->capture, ##__VA_ARGS__);             \
+		FOR_EACH_WITH_HOOK(collection, hook, each)                                         \
+			each->hooks->hook(each->state, &(collection)->capture, ##__VA_ARGS__);     \
 	} while (0)
 
 static struct running_collector *choose_collectors(bool untraced)
@@ -163,8 +166,7 @@ static bool is_window_open(const struct collection *collection)
 
 static void run_timers(struct collection *collection)
 {
-	FOR_EACH_WITH(collection, timer, each)
-	{
+	FOR_EACH_WITH_HOOK(collection, timer, each) {
 		if (each->timer_ns && monotonic_ns() >= each->timer_ns)
 			each->timer_ns = each->hooks->timer(each->state, &collection->capture);
 	}
@@ -179,8 +181,8 @@ void collection_open_window(struct collection *collection, int64_t start_ns)
 	collection->recent.start_ns = collection->recent.end_ns = start_ns;
 	collection->save_ns = start_ns + FIRST_SAVE_NS;
 	CALL_EACH(collection, window_opened);
-	FOR_EACH_WITH(collection, timer, each)
-	each->timer_ns = start_ns;
+	FOR_EACH_WITH_HOOK(collection, timer, each)
+		each->timer_ns = start_ns;
 }
 
 static void remember_for_progress(struct interval_draft *recent, const struct interval_draft *draft)
@@ -195,28 +197,26 @@ static void remember_for_progress(struct interval_draft *recent, const struct in
 		draft_add_count(recent, name, json_integer_value(amount));
 }
 
-static const struct interval_draft *draft_interval(struct collection *collection, int64_t end_ns)
+static void draft_interval(struct collection *collection, int64_t end_ns)
 {
 	struct interval_draft *draft = intervals_draft(&collection->intervals, end_ns);
 
 	CALL_EACH(collection, interval, draft);
 	remember_for_progress(&collection->recent, draft);
-	return draft;
 }
 
-/* Once a client has disconnected, it may have been the last. Later signs of life settle that. */
-static int64_t known_open_at(const struct collection *collection,
-			     const struct interval_draft *draft)
+/* A draft that ends after the latest message may reach past the window: the future will tell. */
+static void release_intervals(struct collection *collection, int64_t now_ns)
 {
 	const struct capture *capture = &collection->capture;
-	struct window window = tracer_window(capture->tracer, capture->pgbench);
-	int64_t open_at_ns = draft->end_ns - LONGEST_HOLD_NS;
+	bool any_has_ended = tracer_shared(capture->tracer)->control->ended > 0;
+	int64_t open_at_ns = now_ns - (any_has_ended ? PGBENCH_EXIT_NS : BACKEND_EXIT_NS);
+	int64_t latest_message_ns = tracer_window(capture->tracer, capture->pgbench).end_ns;
 
-	if (collection->options.tracer.watches || window.end_ns <= capture->window_start_ns)
-		return draft->end_ns;
-	if (json_object_get(draft->counts, "round_trips"))
-		open_at_ns = MAX(open_at_ns, draft->start_ns);
-	return MAX(open_at_ns, window.end_ns);
+	intervals_release(&collection->intervals, collection->options.tracer.watches
+							  ? now_ns
+							  : MAX(open_at_ns, latest_message_ns));
+	collection->release_ns = collection->intervals.held.length ? now_ns + BACKEND_EXIT_NS : 0;
 }
 
 static void stop_tracer(struct collection *collection)
@@ -247,9 +247,9 @@ int64_t collection_due_ns(const struct collection *collection)
 
 	if (!is_window_open(collection))
 		return 0;
-	due_ns = intervals_due_ns(&collection->intervals);
-	FOR_EACH_WITH(collection, timer, each)
-	due_ns = each->timer_ns ? MIN(due_ns, each->timer_ns) : due_ns;
+	due_ns = sooner(intervals_due_ns(&collection->intervals), collection->release_ns);
+	FOR_EACH_WITH_HOOK(collection, timer, each)
+		due_ns = sooner(due_ns, each->timer_ns);
 	return due_ns;
 }
 
@@ -281,10 +281,12 @@ void collection_step(struct collection *collection)
 		return;
 	run_timers(collection);
 	now_ns = monotonic_ns();
-	if (now_ns < intervals_due_ns(&collection->intervals))
-		return;
-	intervals_release(&collection->intervals,
-			  known_open_at(collection, draft_interval(collection, now_ns)));
+	if (now_ns >= intervals_due_ns(&collection->intervals)) {
+		draft_interval(collection, now_ns);
+		collection->release_ns = now_ns;
+	}
+	if (collection->release_ns && now_ns >= collection->release_ns)
+		release_intervals(collection, now_ns);
 	if (now_ns >= collection->save_ns) {
 		int64_t elapsed_ns = now_ns - collection->capture.window_start_ns;
 

@@ -165,7 +165,7 @@ int pgbench_command_clients(char *const *command)
 	for (guint index = 0; index < found->len; index++) {
 		char **arguments = found->pdata[index];
 		struct pgbench_options *options = pgbench_options_parse(arguments, 0);
-		int clients = options->clients;
+		int clients = pgbench_runs_benchmark(options) ? options->clients : 0;
 
 		pgbench_options_free(options);
 		/* Under another name it may be a script that adds options of its own. */

@@ -13,9 +13,3 @@ struct progress progress_start(bool wanted, const char *prefix);
  */
 void progress_update(struct progress *progress, struct collection *collection, int64_t start_ns,
 		     double duration_s);
-
-/* The sooner of two times, where 0 means never. */
-static inline int64_t sooner(int64_t first_ns, int64_t second_ns)
-{
-	return first_ns && (!second_ns || first_ns < second_ns) ? first_ns : second_ns;
-}

@@ -23,6 +23,9 @@
 #define FIRST_SEARCH_NS (20 * NS_PER_MS)
 #define LONGEST_SEARCH_GAP_NS (2 * NS_PER_S)
 
+/* From pgbench's last message to its exit. */
+#define USUAL_EXIT_NS (50 * NS_PER_MS)
+
 /* How long a pgbench that outlives its command gets, to die of the same signal. */
 #define STRAGGLER_WAIT_MS 1000
 
@@ -157,8 +160,9 @@ static void close_window(struct session *session)
 	if (!capture->window_start_ns)
 		return;
 	end_ns = tracer_window(capture->tracer, capture->pgbench).end_ns;
-	/* A pgbench that was killed did not disconnect. */
-	if (end_ns <= capture->window_start_ns || isnan(pgbench_output_tps(&session->output)))
+	/* A pgbench that was killed may have been waiting for a reply all that time. */
+	if (end_ns <= capture->window_start_ns ||
+	    (isnan(pgbench_output_tps(&session->output)) && exit_ns - end_ns > USUAL_EXIT_NS))
 		end_ns = exit_ns;
 	else if (!isnan(summary_end_ns))
 		end_ns = MAX(end_ns, (int64_t)fmin(summary_end_ns, (double)exit_ns));
