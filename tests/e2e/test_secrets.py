@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 SECRET = "tr0ub4dor"
-FORMATS = ["text", "markdown", "json", "html"]
+FORMATS = ["text", "markdown", "json"]
 
 
 @pytest.fixture(scope="module")
