@@ -1,7 +1,9 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cli/command.h"
@@ -44,11 +46,24 @@ static bool is_one_of(const char *argument, const char *short_form, const char *
 	return strcmp(argument, short_form) == 0 || strcmp(argument, long_form) == 0;
 }
 
+/* Or a recording could take the place of a closed stdout, and get pgbench's output. */
+static void occupy_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	/* A closed pipe or a file size limit is an error to report, after cleaning up. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	occupy_standard_descriptors();
 
 	if (argc < 2) {
 		print_help(stderr);

@@ -141,7 +141,7 @@ def test_a_second_signal_ends_a_command_that_ignores_the_first(start, cluster):
     run = start(["env", "--ignore-signal=TERM,INT", *cluster.pgbench(*LONG)])
     run.process.send_signal(signal.SIGTERM)
     before = intervals_in(run.recording)
-    rig.wait_until(lambda: intervals_in(run.recording) > before + 1, "the run to go on")
+    rig.wait_until(lambda: intervals_in(run.recording) > before + 4, "the run to go on")
     run.process.send_signal(signal.SIGINT)
     run.ends_incomplete(128 + signal.SIGKILL)
 
@@ -253,6 +253,14 @@ def test_a_closed_pipe_costs_only_the_report(pgtrace, cluster, folder):
     finally:
         os.close(writing)
     assert "Broken pipe" in done.stderr
+    assert pgtrace.json("report", recording)["complete"]
+
+
+def test_a_closed_stdout_does_not_spoil_the_recording(pgtrace, cluster):
+    recording = pgtrace.folder / "closed.pgtrace"
+    command = cluster.pgbench("-S", "-t", 200)
+    pgtrace.call("run", "-o", recording, *command, prefix=["sh", "-c", 'exec "$@" >&-', "sh"])
+    assert "tps = " not in recording.read_text()
     assert pgtrace.json("report", recording)["complete"]
 
 

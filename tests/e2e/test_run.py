@@ -1,5 +1,6 @@
 """`pgtrace run`: what it records of a command, its series, and whom it runs as."""
 
+import json
 import os
 import pwd
 import re
@@ -174,3 +175,28 @@ def test_a_whole_run_replaces_the_file_behind_a_link(pgtrace, cluster, folder):
 def test_a_device_is_written_to_and_stays(pgtrace, cluster):
     report = pgtrace.json("run", "-o", os.devnull, "--", *cluster.pgbench("-S", "-t", 50))
     assert report["complete"] and Path(os.devnull).is_char_device()
+
+
+def test_perfetto_export_of_a_real_run(pgtrace, cluster):
+    script = cluster.script("select pg_sleep(0.001);")
+    trace = pgtrace.run(cluster.pgbench("-f", script, "-c", 2, "-j", 2, "-T", 2))
+    exported = pgtrace.call("report", "--format", "perfetto", trace.recording).stdout
+    events = json.loads(exported)["traceEvents"]
+    names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    slices = {track: [] for track in names}
+    for event in (each for each in events if each["ph"] == "X"):
+        start_ns, length_ns = round(event["ts"] * 1000), round(event["dur"] * 1000)
+        slices[event["tid"]].append((start_ns, start_ns + length_ns, event["name"]))
+
+    def tracks(kind):
+        return [track for track, name in names.items() if name.startswith(kind)]
+
+    assert len(tracks("client of")) == len(tracks("backend")) == len(tracks("pgbench")) == 2
+    assert tracks("core")
+    for track in tracks("client of"):
+        assert {"client", "server.wait.timeout.pgsleep"} <= {name for _, _, name in slices[track]}
+    for track in slices.values():
+        assert all(earlier[1] <= later[0] for earlier, later in zip(track, track[1:]))
+    arrows = [each for each in events if each["ph"] in "sf"]
+    assert {each["tid"] for each in arrows if each["ph"] == "f"} >= set(tracks("backend"))
+    assert all(s["id"] == f["id"] and s["ts"] < f["ts"] for s, f in zip(arrows[::2], arrows[1::2]))

@@ -20,6 +20,9 @@
 
 #define PATIENCE_NS (5 * NS_PER_S)
 
+/* timeout(1) and sudo can deliver one request twice. */
+#define ECHO_NS (200 * NS_PER_MS)
+
 /*
  * Descriptors that the user passed in must get through, for `-f <(...)`. pgtrace's own are opened
  * close-on-exec; this makes sure of the ones that carry privileges.
@@ -41,14 +44,9 @@ static void hide_privileged_descriptors(void)
 
 static void restore_signals(const sigset_t *mask)
 {
-	struct sigaction hangup;
-
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
-	signal(SIGINT, SIG_DFL);
-	signal(SIGTERM, SIG_DFL);
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		signal(SIGHUP, SIG_DFL);
+	interrupt_release();
 	sigprocmask(SIG_SETMASK, mask, NULL);
 }
 
@@ -186,16 +184,15 @@ void child_start_guard(struct child *child)
 /* The first signal is passed on; a second one, or a command that ignores it, ends in SIGKILL. */
 static void pass_on_interrupt(struct child *child)
 {
-	int signals = interrupt_acknowledge();
+	int64_t now_ns = monotonic_ns();
 
-	if (signals == 0)
-		return;
-	if (!child->kill_at_ns) {
-		child->kill_at_ns = monotonic_ns() + PATIENCE_NS;
+	interrupt_acknowledge();
+	if (!child->asked_ns) {
+		child->asked_ns = now_ns;
 		if (!interrupt_came_from_terminal())
 			tree_signal(child->pid, interrupt_signal());
-	} else if (signals > 1 || monotonic_ns() >= child->kill_at_ns) {
-		child->kill_at_ns = monotonic_ns() + PATIENCE_NS;
+	} else if (now_ns - child->asked_ns > ECHO_NS) {
+		child->asked_ns = now_ns;
 		tree_signal(child->pid, SIGKILL);
 	}
 }
@@ -209,6 +206,7 @@ int poll_timeout_until(int64_t until_ns)
 
 bool child_poll(struct child *child, struct pollfd *descriptors, int count, int64_t until_ns)
 {
+	int64_t kill_ns = child->asked_ns ? child->asked_ns + PATIENCE_NS : 0;
 	struct pollfd all[2 + CHILD_POLL_MAX] = {
 		{.fd = child->pidfd, .events = POLLIN},
 		{.fd = interrupt_fd(), .events = POLLIN},
@@ -217,14 +215,12 @@ bool child_poll(struct child *child, struct pollfd *descriptors, int count, int6
 	for (int index = 0; index < count; index++)
 		all[2 + index] =
 			(struct pollfd){descriptors[index].fd, descriptors[index].events, 0};
-	if (child->kill_at_ns && (!until_ns || child->kill_at_ns < until_ns))
-		until_ns = child->kill_at_ns;
-	poll(all, 2 + count, poll_timeout_until(until_ns));
+	poll(all, 2 + count, poll_timeout_until(sooner(until_ns, kill_ns)));
 	for (int index = 0; index < count; index++)
 		descriptors[index].revents = all[2 + index].revents;
 	if (all[0].revents)
 		return false;
-	if (all[1].revents || (child->kill_at_ns && monotonic_ns() >= child->kill_at_ns))
+	if (all[1].revents || (kill_ns && monotonic_ns() >= kill_ns))
 		pass_on_interrupt(child);
 	return true;
 }

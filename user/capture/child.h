@@ -10,7 +10,7 @@ struct child {
 	int pidfd;
 	pid_t guard; /* ends the command if pgtrace is killed */
 	int guard_fd;
-	int64_t kill_at_ns; /* once it has been asked to stop: when patience runs out */
+	int64_t asked_ns; /* when it was last told to stop, or 0 */
 };
 
 struct child_exit {

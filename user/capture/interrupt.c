@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <sys/eventfd.h>
 
-static volatile sig_atomic_t first_signal, came_from_terminal, signal_count;
+static volatile sig_atomic_t first_signal, came_from_terminal;
 static int event_fd = -1;
 
 static void note_signal(int number, siginfo_t *info, void *context)
@@ -13,7 +13,7 @@ static void note_signal(int number, siginfo_t *info, void *context)
 	int saved_errno = errno;
 
 	(void)context;
-	if (signal_count++ == 0) {
+	if (!first_signal) {
 		first_signal = number;
 		came_from_terminal = number == SIGINT && info->si_code == SI_KERNEL;
 	}
@@ -53,10 +53,21 @@ int interrupt_fd(void)
 	return event_fd;
 }
 
-int interrupt_acknowledge(void)
+void interrupt_acknowledge(void)
 {
 	eventfd_t ignored;
 
 	eventfd_read(event_fd, &ignored);
-	return signal_count;
+}
+
+void interrupt_release(void)
+{
+	static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+	struct sigaction action;
+
+	for (size_t index = 0; index < sizeof(numbers) / sizeof(*numbers); index++) {
+		if (sigaction(numbers[index], NULL, &action) == 0 &&
+		    action.sa_sigaction == note_signal)
+			signal(numbers[index], SIG_DFL);
+	}
 }

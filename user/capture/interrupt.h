@@ -11,6 +11,9 @@ int interrupt_signal(void);
 /* Whether that came from the terminal, which signals the command as well. */
 bool interrupt_came_from_terminal(void);
 
-/* Readable after a signal, until interrupt_acknowledge(), which returns how many came in all. */
+/* Readable after a signal, until interrupt_acknowledge(). */
 int interrupt_fd(void);
-int interrupt_acknowledge(void);
+void interrupt_acknowledge(void);
+
+/* Once there is nothing left to save, a signal may end pgtrace again. */
+void interrupt_release(void);

@@ -190,6 +190,8 @@ static int record_and_report(const struct run_options *options)
 	interrupt_catch();
 	status = run_series(options, output_writer(output), &outcome);
 	succeeded = output_close(output, outcome, &recording);
+	if (!interrupt_signal())
+		interrupt_release();
 	succeeded &= recording && print_report(recording, options->format);
 	if (recording)
 		recording_free(recording);
