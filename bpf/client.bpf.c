@@ -1,28 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/*
- * The client's side of the turn. One thread serves many clients, so a client's turn is divided when
- * the thread gets to it: up to the thread's last send or read it served others, and from there on
- * its own states apply.
- */
-#include "spend.h"
-
-static __always_inline void begin_client_turn(struct connection *connection, __u64 turn_start)
-{
-	begin_holding(&connection->client, turn_start);
-	connection->queue_ns = 0;
-	connection->parked_ns = 0;
-	connection->parked_busy_ns = 0;
-	connection->transport_ns = elapsed(turn_start, connection->delivered_at);
-	connection->held_until = turn_start + connection->transport_ns;
-	connection->has_read = false;
-}
+/* The less common turns of the client's side: first requests, reads, and several pauses. */
+#include "client.h"
 
 /* `may_park`: the reply has been read, so a thread that waits does so on purpose. */
-__noinline int hold_pause(struct connection *connection, __u32 cause, __u64 ns, bool may_park,
-			  bool shares_thread)
+static __always_inline void hold_pause(struct connection *connection, __u32 cause, __u64 ns,
+				       bool may_park, bool shares_thread)
 {
-	if (!connection)
-		return 0;
 	if (cause < CAUSE_QUEUE)
 		connection->client.activity_ns[cause % ACTIVITY_COUNT] += ns;
 	else if (cause != CAUSE_PARKED)
@@ -33,28 +16,17 @@ __noinline int hold_pause(struct connection *connection, __u32 cause, __u64 ns, 
 		connection->queue_ns += ns;
 	else
 		connection->transport_ns += ns;
-	return 0;
 }
 
-static __always_inline void mark_served(struct task_state *task, __u64 now)
+/* Holds the thread's pauses since `from`, and leaves their sum in connection->paused_ns. */
+__noinline int hold_pauses(struct connection *connection, struct task_state *task, __u64 from,
+			   bool may_park)
 {
-	task->thread.served_at = now;
-	task->thread.paused_ns = 0;
-	task->fault_ns = 0;
-}
-
-/* Holds the thread's time from `from` to `until`: its pauses, and the rest as running. */
-__noinline int hold_own_time(struct connection *connection, struct task_state *task, __u64 from,
-			     __u64 until, bool may_park)
-{
-	__u64 paused_ns = 0, running_ns, fault_ns;
-	struct thread_state *thread;
-
 	if (!connection || !task)
 		return 0;
-	thread = &task->thread;
+	connection->paused_ns = 0;
 	for (__u32 back = 1; back <= PAUSE_COUNT; back++) {
-		struct pause *pause = &thread->pauses[(thread->next_pause - back) % PAUSE_COUNT];
+		struct pause *pause = pause_before(&task->thread, back);
 		__u64 ns;
 
 		if (pause->end <= from)
@@ -62,100 +34,22 @@ __noinline int hold_own_time(struct connection *connection, struct task_state *t
 		ns = pause->end - MAX(pause->start, from);
 		/* The oldest pause stands in for those that the ring has lost. */
 		if (back == PAUSE_COUNT && pause->start > from)
-			ns = MIN(elapsed(paused_ns, thread->paused_ns), pause->end - from);
-		hold_pause(connection, pause->cause, ns, may_park, thread->connections > 1);
-		paused_ns += ns;
+			ns = MIN(elapsed(connection->paused_ns, task->thread.paused_ns),
+				 pause->end - from);
+		hold_pause(connection, pause->cause, ns, may_park, task->thread.connections > 1);
+		connection->paused_ns += ns;
 	}
-	running_ns = elapsed(from + paused_ns, until);
-	fault_ns = MIN(task->fault_ns, running_ns);
-	connection->client.activity_ns[ACTIVITY_CPU] += running_ns - fault_ns;
-	connection->client.activity_ns[ACTIVITY_PAGE_FAULT] += fault_ns;
 	return 0;
 }
 
-/* Divides the client's turn from where the last call stopped until now. */
-static __always_inline void hold_client_time(struct connection *connection, struct task_state *task,
-					     __u64 now, bool by_request)
-{
-	__u64 from = connection->held_until, until = now, served_at = task->thread.served_at;
-	bool may_park = by_request && connection->has_read;
-
-	if (served_at > from) {
-		if (may_park)
-			connection->parked_busy_ns += served_at - from;
-		else
-			connection->queue_ns += served_at - from;
-		from = served_at;
-	}
-	/* A request that the network stack delivers late finds its sender gone from the CPU. */
-	if (unlikely(task->phase == TASK_ASLEEP || task->phase == TASK_RUNNABLE)) {
-		until = MAX(task->since, from);
-		connection->transport_ns += elapsed(until, now);
-	}
-	hold_own_time(connection, task, from, until, may_park);
-	connection->held_until = now;
-	mark_served(task, now);
-}
-
-static __always_inline void charge_held(struct connection *connection, struct cpu_state *cpu)
-{
-	const struct held_time *held = &connection->client;
-
-	charge_activities(cpu, CAUSE_CLIENT, held);
-	connection->group_ns[GROUP_CLIENT_CPU] += held_running_ns(held);
-	connection->group_ns[GROUP_CLIENT_SCHED] += held_runqueue_ns(held) +
-						    held->activity_ns[ACTIVITY_IDLE_EXIT] +
-						    held->activity_ns[ACTIVITY_THROTTLED];
-	charge(cpu, connection, CAUSE_QUEUE, GROUP_CLIENT_QUEUE, connection->queue_ns);
-	charge(cpu, connection, CAUSE_PARKED, GROUP_CLIENT_PARKED, connection->parked_ns);
-	charge(cpu, connection, CAUSE_PARKED_BUSY, GROUP_CLIENT_PARKED, connection->parked_busy_ns);
-	charge(cpu, connection, CAUSE_TRANSPORT, GROUP_TRANSPORT, connection->transport_ns);
-	if (unlikely(held->sleep_ns))
-		charge(cpu, connection, held->sleep_cause, GROUP_CLIENT_BLOCKED, held->sleep_ns);
-}
-
-/* Under attach. A connection that is idle between transactions delays nobody. */
-static __always_inline void end_unseen_turn(struct connection *connection, struct cpu_state *cpu,
-					    __u64 turn_start, __u64 now)
-{
-	if (connection->between_transactions)
-		connection->transaction_start = now;
-	else
-		charge(cpu, connection, CAUSE_UNSEEN_CLIENT, GROUP_UNSEEN_CLIENT,
-		       elapsed(turn_start, now));
-	connection->between_transactions = false;
-	connection->replied = false;
-}
-
-/* Charges the client's turn and passes it to the server. */
+/* pass_turn_to_server(), for callers off the hot path. */
 __noinline int end_client_turn(struct connection *connection, __u64 now, bool by_request)
 {
 	__u32 cpu_number = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = cpu_at(cpu_number);
-	struct task_state *task;
-	__u64 turn_start;
 
-	if (!connection || !cpu || connection->is_setup)
-		return 0;
-	turn_start = READ_ONCE(connection->reply_at);
-	task = task_at(connection->thread);
-	if (task) {
-		if (connection->client.turn_start != turn_start)
-			begin_client_turn(connection, turn_start);
-		hold_client_time(connection, task, now, by_request);
-		charge_held(connection, cpu);
-	} else {
-		end_unseen_turn(connection, cpu, turn_start, now);
-	}
-	if (by_request && connection->replied) {
-		connection->replied = false;
-		connection->round_trips++;
-		cpu->round_trips++;
-		if (connection->between_transactions)
-			end_transaction(connection, cpu, now);
-	}
-	connection->request_cpu = cpu_number;
-	connection->request_at = MAX(now, turn_start);
+	if (connection && cpu && !connection->is_setup)
+		pass_turn_to_server(connection, cpu, cpu_number, now, by_request);
 	return 0;
 }
 

@@ -117,6 +117,12 @@ static __always_inline struct task_state *current_task(void)
 	return task_of((__u32)bpf_get_current_pid_tgid());
 }
 
+/* The same without a helper call, wherever a switch has said who runs. */
+static __always_inline __u32 running_index(const struct cpu_state *cpu)
+{
+	return cpu->running ? cpu->running : task_index((__u32)bpf_get_current_pid_tgid());
+}
+
 static __always_inline struct connection *connection_at(__u32 index)
 {
 	return index ? bpf_map_lookup_elem(&connections, &index) : NULL;
@@ -167,8 +173,9 @@ static __always_inline __u32 distance_to(const struct cpu_state *here, __u32 oth
 }
 
 /*
- * Functions that cross files are global: each is verified once per program, and must check its
- * pointers. Kernel pointers travel as integers, since older verifiers accept no others.
+ * A call costs tens of nanoseconds where returns are mitigated, so the common path is inline in
+ * headers. Functions that cross files are global: each is verified once per program, and must check
+ * its pointers. Kernel pointers travel as integers, since older verifiers accept no others.
  */
 
 /* process.bpf.c */
@@ -189,6 +196,7 @@ int backend_sends(struct task_state *task, struct connection *connection);
 int reply_arrives(struct connection *connection);
 
 /* client.bpf.c */
+int hold_pauses(struct connection *connection, struct task_state *task, __u64 from, bool may_park);
 int client_sends(struct connection *connection);
 int client_reads(struct connection *connection);
 int charge_unconnected_client(struct connection *connection, __u64 from, __u64 now);
@@ -207,4 +215,5 @@ int startup_sends(struct task_state *task, struct connection *connection, __u64 
 int connection_ready(struct connection *connection, __u64 now);
 
 /* latency.bpf.c */
-int end_transaction(struct connection *connection, struct cpu_state *cpu, __u64 now);
+int keep_slow_transaction(struct connection *connection, struct cpu_state *cpu, __u64 latency_ns,
+			  __u64 now);

@@ -40,9 +40,12 @@ __noinline int forget_task(__u32 pid)
 	__u16 *slot = task_index_slot(pid);
 	__u32 index = slot ? *slot : 0;
 	struct task_state *task = task_at(index);
+	struct cpu_state *cpu = this_cpu();
 
 	if (slot && index)
 		*slot = 0;
+	if (cpu && cpu->running == index)
+		cpu->running = 0;
 	if (task) {
 		task->pid = 0;
 		bpf_map_push_elem(&free_tasks, &index, 0);

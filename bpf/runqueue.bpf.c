@@ -52,13 +52,10 @@ __noinline int divide_by_recent_mix(struct waited *waited, struct cpu_state *cpu
 }
 
 /* Adds up who had the CPU from `ready_at` until its present occupant came. */
-__noinline int look_back(struct waited *waited, struct cpu_state *cpu, __u64 ready_at)
+static __always_inline int look_back(struct waited *waited, struct cpu_state *cpu, __u64 ready_at)
 {
-	__u64 until;
+	__u64 until = cpu->occupied_since;
 
-	if (!waited || !cpu)
-		return 0;
-	until = cpu->occupied_since;
 	for (__u32 back = 1; back <= OCCUPANCY_COUNT; back++) {
 		struct occupancy *earlier =
 			&cpu->earlier[(cpu->next_occupancy - back) % OCCUPANCY_COUNT];
@@ -74,31 +71,23 @@ __noinline int look_back(struct waited *waited, struct cpu_state *cpu, __u64 rea
 	return divide_by_recent_mix(waited, cpu, until - ready_at);
 }
 
-__noinline int spend_part(struct task_state *task, struct cpu_state *cpu, __u32 occupant,
-			  __u64 from, __u64 to)
-{
-	if (task && cpu)
-		spend_behind(task, cpu, occupant, from, to);
-	return 0;
-}
-
 /* The CPU changed hands during [ready_at, now]. The parts' sizes are kept, not their order. */
 __noinline int spend_long_wait(struct task_state *task, struct cpu_state *cpu, __u64 ready_at,
 			       __u64 now)
 {
 	struct waited waited = {};
 
-	if (!cpu)
+	if (!task || !cpu)
 		return 0;
 	look_back(&waited, cpu, ready_at);
 	for (__u32 occupant = 0; occupant < OCCUPANT_COUNT; occupant++) {
 		__u64 ns = waited.behind_ns[occupant];
 
 		if (ns)
-			spend_part(task, cpu, occupant, ready_at, ready_at + ns);
+			spend_behind(task, cpu, occupant, ready_at, ready_at + ns);
 		ready_at += ns;
 	}
 	/* The latest part comes last, since a turn that began during the wait sees only its end. */
-	spend_part(task, cpu, cpu->occupant, cpu->occupied_since, now);
+	spend_behind(task, cpu, cpu->occupant, cpu->occupied_since, now);
 	return 0;
 }

@@ -70,10 +70,15 @@ static __always_inline void fall_asleep(struct task_struct *prev, struct task_st
 	__u32 cause;
 
 	task->phase = TASK_ASLEEP;
+	task->sleep_is_assumed = connection && client_holds_turn(connection) &&
+				 connection->replied &&
+				 connection->plain_replies == TRUSTED_PLAIN_REPLIES;
 	if (unlikely(state & TASK_STATE_STOPPED))
 		cause = (is_client ? CAUSE_CLIENT_BLOCKED : CAUSE_SERVER_BLOCKED) + BLOCKED_STOPPED;
 	else if (is_client)
 		cause = client_sleep_cause(prev, task);
+	else if (task->sleep_is_assumed)
+		cause = CAUSE_CLIENT_READ;
 	else
 		cause = server_sleep_cause(prev, task);
 	task->sleep_cause = cause;
@@ -217,14 +222,14 @@ static __always_inline void change_occupant(struct cpu_state *cpu, __u32 occupan
 }
 
 /* Server processes that are older than the trace are picked up when they first run. */
-static __always_inline struct task_state *adopt(struct task_struct *kernel_task)
+static __always_inline __u32 adopt(struct task_struct *kernel_task)
 {
 	int postmaster = (int)control.postmaster;
 
 	if (!postmaster || (kernel_task->flags & PF_EXITING) ||
 	    (kernel_task->tgid != postmaster && kernel_task->real_parent->tgid != postmaster))
-		return NULL;
-	return task_at(follow_task(address_of(kernel_task), OCCUPANT_BACKGROUND, TASK_UNKNOWN));
+		return 0;
+	return follow_task(address_of(kernel_task), OCCUPANT_BACKGROUND, TASK_UNKNOWN);
 }
 
 SEC("tp_btf/sched_switch")
@@ -235,14 +240,15 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	__u32 prev_pid = prev->pid, next_pid = next->pid;
 	struct task_state *leaving = NULL, *arriving = NULL;
 	__u64 now = bpf_ktime_get_ns();
-	__u32 occupant = OCCUPANT_IDLE;
+	__u32 occupant = OCCUPANT_IDLE, index = 0;
 
 	if (!cpu)
 		return 0;
 	if (next_pid) {
-		arriving = task_of(next_pid);
-		if (!arriving)
-			arriving = adopt(next);
+		index = task_index(next_pid);
+		if (!index || index == COMMAND_MARK)
+			index = adopt(next);
+		arriving = task_at(index);
 		occupant = arriving ? arriving->occupant : OCCUPANT_OTHER;
 	}
 	if (prev_pid) {
@@ -261,7 +267,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	if (occupant != cpu->occupant)
 		change_occupant(cpu, occupant, now);
 	cpu->switched_at = now;
-	cpu->switches++;
+	cpu->running = index;
+	cpu->handed_to = 0;
 	return 0;
 }
 
@@ -281,12 +288,20 @@ static __always_inline void client_wakes_backend(struct task_state *task, __u64 
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *woken)
 {
-	struct task_state *task = task_of(woken->pid);
+	__u32 index = task_index(woken->pid);
+	struct task_state *task = task_at(index);
+	struct cpu_state *cpu = this_cpu();
 	__u64 now;
 
-	if (!task)
+	if (!task || !cpu)
 		return 0;
-	now = bpf_ktime_get_ns();
+	/* A wake-up by a request or a reply shares its instant, which saves reading the clock. */
+	if (cpu->handed_to == index && cpu->handed_at >= task->since &&
+	    (task->sleep_cause == CAUSE_CLIENT_READ || task->sleep_cause == CAUSE_PARKED))
+		now = cpu->handed_at;
+	else
+		now = bpf_ktime_get_ns();
+	cpu->handed_to = 0;
 	task->woken_at = now;
 	if (burst_is_on(now)) {
 		struct task_state *waker = current_task();

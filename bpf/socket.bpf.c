@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Requests and replies as the socket tracepoints of Linux 6.3 show them. No payload is read. */
-#include "core.h"
+#include "backend.h"
+#include "client.h"
 
 #define MSG_PEEK 2
+#define HINT_BITS 16
+
+__u16 socket_hints[1 << HINT_BITS];
 
 static __always_inline bool is_unix(struct sock *sk)
 {
@@ -45,70 +49,110 @@ static __always_inline bool is_peer_of(struct sock *sk, const struct connection 
 		       BPF_CORE_READ(server, __sk_common.skc_num);
 }
 
+/* The hash table costs several calls, so a guess that the connection confirms comes first. */
+static __always_inline struct connection *connection_of(__u64 socket)
+{
+	__u16 *hint = &socket_hints[(socket * 0x9e3779b97f4a7c15ULL) >> (64 - HINT_BITS)];
+	struct connection *connection = connection_at(*hint);
+	__u32 index;
+
+	if (connection &&
+	    (connection->server_socket == socket || connection->client_socket == socket))
+		return connection;
+	index = connection_index(socket);
+	if (index)
+		*hint = index;
+	return connection_at(index);
+}
+
+static __always_inline __u64 as_number(struct sock *sk, __u64 *scratch)
+{
+	READ_ONCE(*scratch) = (__u64)sk;
+	return READ_ONCE(*scratch);
+}
+
+static __always_inline void reply(struct task_state *task, struct connection *connection,
+				  struct cpu_state *cpu, __u32 cpu_number)
+{
+	if (unlikely(connection->phase != CONNECTION_RUNNING)) {
+		backend_sends(task, connection);
+		return;
+	}
+	cpu->handed_at = bpf_ktime_get_ns();
+	cpu->handed_to = connection->thread;
+	pass_turn_to_client(task, connection, cpu, cpu_number, cpu->handed_at);
+}
+
+static __always_inline void request(struct connection *connection, struct cpu_state *cpu,
+				    __u32 cpu_number)
+{
+	if (unlikely(connection->phase != CONNECTION_RUNNING || !client_holds_turn(connection))) {
+		client_sends(connection);
+		return;
+	}
+	cpu->handed_at = bpf_ktime_get_ns();
+	cpu->handed_to = connection->backend;
+	pass_turn_to_server(connection, cpu, cpu_number, cpu->handed_at, true);
+}
+
 /* Fires with the receiving socket, before its reader is woken: the moment to pass the turn. */
 SEC("tp_btf/sk_data_ready")
 int BPF_PROG(on_data_ready, struct sock *sk)
 {
-	__u32 index = task_index((__u32)bpf_get_current_pid_tgid());
-	struct task_state *task = task_at(index);
+	__u32 cpu_number = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = cpu_at(cpu_number);
 	struct connection *connection;
-	__u64 socket = (__u64)sk;
-	__u32 found;
+	struct task_state *task;
+	__u64 socket;
+	__u32 index;
 
+	if (!cpu)
+		return 0;
+	cpu->handed_to = 0;
+	socket = as_number(sk, &cpu->ready_socket);
+	index = running_index(cpu);
+	task = task_at(index);
 	if (task && task->occupant == OCCUPANT_CLIENT) {
 		if (unlikely(opens_unix_connection(sk, index, task)))
 			return 0;
-		connection = connection_at(task->thread.last_connection);
-		if (connection && connection->server_socket == socket) {
-			client_sends(connection);
-			return 0;
-		}
 	} else if (task) {
 		connection = connection_at(task->connection);
 		if (settings.watches && connection && !connection->client_socket &&
 		    is_peer_of(sk, connection))
 			connection->client_socket = socket;
 		if (connection && connection->client_socket == socket) {
-			backend_sends(task, connection);
+			reply(task, connection, cpu, cpu_number);
 			return 0;
 		}
 	}
 
-	found = connection_index(socket);
-	connection = connection_at(found);
-	if (!connection)
-		return 0;
-	if (connection->server_socket != socket) {
+	connection = connection_of(socket);
+	if (connection && connection->server_socket == socket)
+		request(connection, cpu, cpu_number);
+	else if (connection)
 		reply_arrives(connection);
-		return 0;
-	}
-	if (task && task->occupant == OCCUPANT_CLIENT)
-		task->thread.last_connection = found;
-	client_sends(connection);
 	return 0;
 }
 
 SEC("tp_btf/sock_recv_length")
 int BPF_PROG(on_receive, struct sock *sk, int length, int flags)
 {
-	struct task_state *task;
+	struct cpu_state *cpu = this_cpu();
 	struct connection *connection;
+	struct task_state *task;
+	__u64 socket;
 
-	if (length <= 0 || (flags & MSG_PEEK))
+	if (length <= 0 || (flags & MSG_PEEK) || !cpu)
 		return 0;
-	task = current_task();
+	task = task_at(running_index(cpu));
+	socket = as_number(sk, &cpu->read_socket);
 	if (task && task->occupant == OCCUPANT_CLIENT) {
-		connection = connection_at(task->thread.last_connection);
-		if (!connection || connection->client_socket != (__u64)sk) {
-			task->thread.last_connection = connection_index((__u64)sk);
-			connection = connection_at(task->thread.last_connection);
-		}
-		client_reads(connection);
+		client_reads(connection_of(socket));
 		return 0;
 	}
 	connection = task ? connection_at(task->connection) : NULL;
 	if (!connection || connection->phase == CONNECTION_STARTING)
-		server_reads(address_of(sk));
+		server_reads(socket);
 	return 0;
 }
 

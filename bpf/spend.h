@@ -112,6 +112,8 @@ static __always_inline void spend_asleep(struct task_state *task, __u64 from, __
 		backend_slept(connection, cause, ns);
 	else if (!client_holds_turn(connection))
 		hold_sleep(&connection->server, CAUSE_TRANSPORT, ns);
+	else if (task->sleep_is_assumed)
+		hold_sleep(&connection->server, CAUSE_SERVER_BLOCKED + BLOCKED_UNKNOWN, ns);
 }
 
 /* An idle CPU means an idle exit, unless the task came to it out of another CPU's queue. */

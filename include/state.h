@@ -37,6 +37,7 @@ struct control {
 	__u32 watched;		/* attach: the postmaster to follow */
 	__u32 expected_clients; /* that connect before the window opens; 0 if unknown */
 	__u8 parking_is_idle;	/* --rate: parked time is no part of a transaction */
+	__u8 single_statements; /* every request is a transaction of its own */
 	__u8 paused;		/* --duty: the scheduler programs are detached */
 
 	/* Written by the kernel, rarely. */
@@ -81,7 +82,6 @@ struct thread_state {
 	__u64 served_at; /* when it last sent or read, for any client */
 	__u64 paused_ns; /* since then */
 	__u32 next_pause;
-	__u32 last_connection;
 	__u32 connecting;  /* a connection whose Unix socket is not known yet */
 	__u32 connections; /* opened so far */
 	__u32 leader;	   /* task index of the main thread */
@@ -112,6 +112,7 @@ struct task_state {
 	__u8 phase;    /* enum task_phase */
 	__u8 behind;   /* who had the CPU that it queued for; idle if it did not queue */
 	__u8 throttled;
+	__u8 sleep_is_assumed; /* ClientRead, without looking */
 	union {
 		struct thread_state thread;
 		struct process_state process;
@@ -133,6 +134,11 @@ enum connection_phase {
 	CONNECTION_RUNNING,
 };
 
+/* After this many replies of one send each, a sleep that follows a reply is taken for ClientRead.
+ */
+#define TRUSTED_PLAIN_REPLIES 64
+#define REPLIES_IN_PARTS (TRUSTED_PLAIN_REPLIES + 1)
+
 /* The client holds the turn while reply_at > request_at. Each side writes its own. */
 struct connection {
 	__u64 request_at;
@@ -152,11 +158,12 @@ struct connection {
 	struct held_time server CACHE_ALIGNED;
 	__u64 longest_wait_ns;
 	__u32 longest_wait;
+	__u32 plain_replies;
 	__u32 replied_on;	/* the CPU of the last reply, plus one */
 	__u64 running_at_reply; /* GROUP_SERVER_CPU by then */
 
 	struct held_time client CACHE_ALIGNED;
-	__u64 held_until;
+	__u64 held_until, paused_ns;
 	__u64 queue_ns, parked_ns, parked_busy_ns, transport_ns;
 	__u64 round_trips;
 	__u64 transaction_start;
@@ -218,6 +225,10 @@ struct cpu_state {
 	__u64 occupied_since;
 	__u32 occupant;
 	__u32 next_occupancy;
+	__u32 running;	 /* task index; 0 for a stranger, or if unknown */
+	__u32 handed_to; /* the task that has just been given the turn, and is about to be woken */
+	__u64 handed_at;
+	__u64 ready_socket, read_socket; /* a pointer that passes through here becomes a number */
 	__u64 throttled_from, throttled_until, throttled_group;
 	__u64 occupied_ns[OCCUPANT_COUNT]; /* up to occupied_since */
 	__u64 older_ns[OCCUPANT_COUNT];	   /* the same, a while ago */
@@ -228,7 +239,6 @@ struct cpu_state {
 	char neighbour[TASK_NAME_LENGTH]; /* who ran longest in the last stretch of strangers */
 
 	__u64 round_trips, transactions, page_faults;
-	__u64 switches;
 	__u64 migrations[DISTANCE_COUNT];
 	__u64 replies[DISTANCE_COUNT]; /* by the distance between request and reply */
 	struct turn_totals moved_turns[DISTANCE_COUNT]; /* by the distance between the replies */

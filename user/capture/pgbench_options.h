@@ -23,6 +23,7 @@ struct pgbench_options {
 	char *database;		  /* may be a conninfo string with a password: never record it */
 	char **environment;	  /* of the pgbench process, for the login: never record it */
 	bool only_prints;	  /* --help, --version and the like */
+	bool single_statements;	  /* every script is one SQL command */
 	bool vacuums;
 	bool logs_transactions; /* -l, not aggregated */
 	int transactions;	/* for each client; 0 with -T */

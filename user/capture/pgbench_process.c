@@ -80,7 +80,7 @@ struct script_mix {
 	GChecksum *hash;
 	struct script_outline any; /* only the flags */
 	double weight, sql_commands, commits;
-	bool has_unreadable;
+	bool has_unreadable, has_several_commands;
 };
 
 static void add_script(struct script_mix *mix, const struct pgbench_process *process,
@@ -112,6 +112,8 @@ static void add_script(struct script_mix *mix, const struct pgbench_process *pro
 	mix->weight += choice->weight;
 	mix->sql_commands += (double)choice->weight * outline.sql_commands;
 	mix->commits += (double)choice->weight * outline.commits;
+	mix->has_several_commands |=
+		outline.sql_commands != 1 || outline.branches || outline.pipelines;
 	mix->any.writes |= outline.writes;
 	mix->any.sleeps |= outline.sleeps;
 	mix->any.pipelines |= outline.pipelines;
@@ -130,6 +132,7 @@ static void read_scripts(struct pgbench_process *process)
 		add_script(&mix, process,
 			   &g_array_index(scripts, struct pgbench_script_choice, index));
 	process->options->sleeps = mix.any.sleeps;
+	process->options->single_statements = !mix.has_unreadable && !mix.has_several_commands;
 	set_string(facts, "pgbench.scripts", names->str);
 	set_integer(facts, "pgbench.script_count", scripts->len);
 	if (mix.has_unreadable || mix.weight == 0)

@@ -55,6 +55,7 @@ static void on_event(void *state G_GNUC_UNUSED, struct capture *capture,
 
 	if (!pgbench || capture->window_start_ns)
 		return;
+	control->single_statements = pgbench->single_statements;
 	control->parking_is_idle = pgbench->rate > 0;
 	control->expected_clients = window_includes_connecting(pgbench) ? 0 : pgbench->clients;
 }

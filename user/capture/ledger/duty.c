@@ -80,7 +80,7 @@ static void forget_states(const struct shared_state *shared, __u64 now)
 	}
 	FOR_EACH_CPU(shared, cpu) {
 		cpu->occupied_since = cpu->switched_at = now;
-		cpu->throttled_until = 0;
+		cpu->throttled_until = cpu->running = cpu->handed_to = 0;
 	}
 }
 

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The client's side of the turn. One thread serves many clients, so a client's turn is divided when
+ * the thread gets to it: up to the thread's last send or read it served others, and from there on
+ * its own states apply.
+ */
+#pragma once
+#include "latency.h"
+#include "spend.h"
+
+static __always_inline void begin_client_turn(struct connection *connection, __u64 turn_start)
+{
+	begin_holding(&connection->client, turn_start);
+	connection->queue_ns = 0;
+	connection->parked_ns = 0;
+	connection->parked_busy_ns = 0;
+	connection->transport_ns = elapsed(turn_start, connection->delivered_at);
+	connection->held_until = turn_start + connection->transport_ns;
+	connection->has_read = false;
+}
+
+static __always_inline void mark_served(struct task_state *task, __u64 now)
+{
+	task->thread.served_at = now;
+	task->thread.paused_ns = 0;
+	task->fault_ns = 0;
+}
+
+static __always_inline struct pause *pause_before(struct thread_state *thread, __u32 back)
+{
+	return &thread->pauses[(thread->next_pause - back) % PAUSE_COUNT];
+}
+
+/* Holds the thread's time from `from` to `until`: its pauses, and the rest as running. */
+static __always_inline void hold_own_time(struct connection *connection, struct task_state *task,
+					  __u64 from, __u64 until, bool may_park)
+{
+	struct pause *latest = pause_before(&task->thread, 1);
+	__u64 paused_ns = 0, running_ns, fault_ns;
+
+	/* Usually the thread has waited once for a CPU, or not at all. */
+	if (latest->cause < CAUSE_QUEUE && pause_before(&task->thread, 2)->end <= from) {
+		paused_ns = elapsed(MAX(latest->start, from), latest->end);
+		connection->client.activity_ns[latest->cause % ACTIVITY_COUNT] += paused_ns;
+	} else if (latest->end > from) {
+		hold_pauses(connection, task, from, may_park);
+		paused_ns = connection->paused_ns;
+	}
+	running_ns = elapsed(from + paused_ns, until);
+	fault_ns = MIN(task->fault_ns, running_ns);
+	connection->client.activity_ns[ACTIVITY_CPU] += running_ns - fault_ns;
+	connection->client.activity_ns[ACTIVITY_PAGE_FAULT] += fault_ns;
+}
+
+/* Divides the client's turn from where the last call stopped until now. */
+static __always_inline void hold_client_time(struct connection *connection, struct task_state *task,
+					     __u64 now, bool by_request)
+{
+	__u64 from = connection->held_until, until = now, served_at = task->thread.served_at;
+	bool may_park = by_request && connection->has_read;
+
+	if (served_at > from) {
+		if (may_park)
+			connection->parked_busy_ns += served_at - from;
+		else
+			connection->queue_ns += served_at - from;
+		from = served_at;
+	}
+	/* A request that the network stack delivers late finds its sender gone from the CPU. */
+	if (unlikely(task->phase == TASK_ASLEEP || task->phase == TASK_RUNNABLE)) {
+		until = MAX(task->since, from);
+		connection->transport_ns += elapsed(until, now);
+	}
+	hold_own_time(connection, task, from, until, may_park);
+	connection->held_until = now;
+	mark_served(task, now);
+}
+
+static __always_inline void charge_client_time(struct connection *connection, struct cpu_state *cpu)
+{
+	const struct held_time *held = &connection->client;
+
+	charge_activities(cpu, CAUSE_CLIENT, held);
+	connection->group_ns[GROUP_CLIENT_CPU] += held_running_ns(held);
+	connection->group_ns[GROUP_CLIENT_SCHED] += held_runqueue_ns(held) +
+						    held->activity_ns[ACTIVITY_IDLE_EXIT] +
+						    held->activity_ns[ACTIVITY_THROTTLED];
+	charge(cpu, connection, CAUSE_QUEUE, GROUP_CLIENT_QUEUE, connection->queue_ns);
+	charge(cpu, connection, CAUSE_PARKED, GROUP_CLIENT_PARKED, connection->parked_ns);
+	charge(cpu, connection, CAUSE_PARKED_BUSY, GROUP_CLIENT_PARKED, connection->parked_busy_ns);
+	charge(cpu, connection, CAUSE_TRANSPORT, GROUP_TRANSPORT, connection->transport_ns);
+	if (unlikely(held->sleep_ns))
+		charge(cpu, connection, held->sleep_cause, GROUP_CLIENT_BLOCKED, held->sleep_ns);
+}
+
+/* Under attach. A connection that is idle between transactions delays nobody. */
+static __always_inline void end_unseen_turn(struct connection *connection, struct cpu_state *cpu,
+					    __u64 turn_start, __u64 now)
+{
+	if (connection->between_transactions)
+		connection->transaction_start = now;
+	else
+		charge(cpu, connection, CAUSE_UNSEEN_CLIENT, GROUP_UNSEEN_CLIENT,
+		       elapsed(turn_start, now));
+	connection->between_transactions = false;
+	connection->replied = false;
+}
+
+/* Charges the client's turn and passes it to the server. */
+static __always_inline void pass_turn_to_server(struct connection *connection,
+						struct cpu_state *cpu, __u32 cpu_number, __u64 now,
+						bool by_request)
+{
+	struct task_state *task = task_at(connection->thread);
+	__u64 turn_start = READ_ONCE(connection->reply_at);
+
+	if (task) {
+		if (connection->client.turn_start != turn_start)
+			begin_client_turn(connection, turn_start);
+		hold_client_time(connection, task, now, by_request);
+		charge_client_time(connection, cpu);
+	} else {
+		end_unseen_turn(connection, cpu, turn_start, now);
+	}
+	if (by_request && connection->replied) {
+		connection->replied = false;
+		connection->round_trips++;
+		cpu->round_trips++;
+		if (connection->between_transactions)
+			end_transaction(connection, cpu, now);
+	}
+	connection->request_cpu = cpu_number;
+	connection->request_at = MAX(now, turn_start);
+}

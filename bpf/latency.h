@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Each transaction's latency and coarse ledger, into a histogram. */
+#pragma once
+#include "core.h"
+
+/* Without branches, which the verifier would have to follow one by one. */
+static __always_inline __u64 highest_bit(__u64 value)
+{
+	__u64 bit = 0;
+
+#pragma unroll
+	for (int step = 32; step; step /= 2) {
+		__u64 shift = (__u64)((__s64)(((1ULL << step) - 1) - value) >> 63) & step;
+
+		value >>= shift;
+		bit |= shift;
+	}
+	return bit;
+}
+
+static __always_inline __u32 latency_bucket(__u64 ns)
+{
+	__u64 bit, bucket;
+
+	ns = MAX(ns, 1ULL << LATENCY_MIN_BITS);
+	bit = highest_bit(ns);
+	bucket = (bit - LATENCY_MIN_BITS) << LATENCY_SUB_BITS |
+		 ((ns >> (bit - LATENCY_SUB_BITS)) & ((1 << LATENCY_SUB_BITS) - 1));
+	return MIN(bucket, LATENCY_BUCKETS - 1);
+}
+
+static __always_inline __u64 spent_in(const struct connection *connection, int group)
+{
+	return connection->group_ns[group] - connection->group_ns_at_start[group];
+}
+
+/* Under --rate a client waits between transactions. */
+static __always_inline __u64 leave_out_idle_time(struct connection *connection)
+{
+	__u64 idle_ns = 0;
+
+	if (control.parking_is_idle) {
+		idle_ns = spent_in(connection, GROUP_CLIENT_PARKED);
+		connection->group_ns_at_start[GROUP_CLIENT_PARKED] += idle_ns;
+	}
+	return idle_ns;
+}
+
+static __always_inline void end_transaction(struct connection *connection, struct cpu_state *cpu,
+					    __u64 now)
+{
+	cpu->transactions++;
+	if (connection->transaction_start) {
+		__u64 idle_ns = leave_out_idle_time(connection);
+		__u64 latency_ns = elapsed(connection->transaction_start + idle_ns, now);
+		__u32 bucket;
+		__u64 *band_ns;
+
+		if (unlikely(latency_ns > cpu->slowest_floor_ns))
+			keep_slow_transaction(connection, cpu, latency_ns, now);
+		bucket = latency_bucket(latency_ns);
+		barrier_var(bucket);
+		bucket %= LATENCY_BUCKETS;
+		cpu->latencies[bucket]++;
+		band_ns = cpu->band_ns[bucket / BUCKETS_PER_BAND];
+#pragma unroll
+		for (int group = 0; group < GROUP_COUNT; group++)
+			band_ns[group] += spent_in(connection, group);
+	}
+	__builtin_memcpy(connection->group_ns_at_start, connection->group_ns,
+			 sizeof(connection->group_ns));
+	connection->transaction_start = now;
+	connection->longest_wait_ns = 0;
+}
