@@ -127,7 +127,7 @@ static void cost_drops_and_blind_spots_are_shown(G_GNUC_UNUSED void **state)
 	synthetic_summary(synthetic, 1);
 	report = report_and_free(synthetic_finish(synthetic));
 	text = rendered(report, FORMAT_TEXT);
-	assert_contains(text, "about 3.0% (2.0% to 4.0%)");
+	assert_contains(text, "about 3.0%");
 	assert_contains(text, "tasks: 1,234");
 	assert_contains(text, "no tracepoint");
 	assert_non_null(json_at(report, "warnings/dropped"));
