@@ -146,7 +146,7 @@ static struct workload warmed(const struct predictor *predictor, const struct wo
 	struct workload w = *cold;
 
 	for (int step = 0; step < WARMING_STEPS; step++) {
-		double after = slowdown_at(predictor, &w, tps_of(predictor, &w));
+		double after = fmin(slowdown_at(predictor, &w, tps_of(predictor, &w)), before);
 
 		w = *cold;
 		scale_cpu(&w, PART_SERVER_CPU, &w.server_off_turn,

@@ -14,7 +14,9 @@
 #include "cli/options.h"
 #include "cli/output.h"
 
-#define FORMATS (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON))
+#define FORMATS                                                                                    \
+	(FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON) |         \
+	 FORMAT_BIT(FORMAT_HTML))
 #define DEFAULT_ROUNDS 6
 #define MAX_ROUNDS 1000
 
@@ -325,8 +327,8 @@ int command_prove(int argc, char **argv)
 		 NULL},
 		{"run-as", 0, 0, G_OPTION_ARG_FILENAME, &run_as, "run COMMAND as this user",
 		 "USER"},
-		{"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (default), markdown or json",
-		 "FORMAT"},
+		{"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+		 "text (default), markdown, json or html", "FORMAT"},
 		{0},
 	};
 

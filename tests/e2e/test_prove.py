@@ -1,0 +1,76 @@
+"""`pgtrace prove` makes its change, says so first, and leaves nothing behind."""
+
+import os
+import signal
+
+import rig
+
+
+def test_a_slow_flush_is_removed_for_pgbench_alone(pgtrace, new_cluster):
+    with rig.SlowFdatasync(0) as flush:
+        cluster = new_cluster(preload=[flush])
+        flush.set(100_000)
+        command = cluster.pgbench("-N", "-t5")
+        done = pgtrace.call("prove", "--format", "json", "--rounds", 2, "--", *command)
+        flush.set(0)
+    proof = pgtrace.parse(done.stdout)
+    change = proof["intervention"]
+    assert proof["cause"]["id"] == "server.wait.io.walsync"
+    assert change["id"] == "async-commit"
+    assert change["us_per_tx_after"] < change["us_per_tx_before"] / 2
+    assert len(proof["rounds"]) == 2
+    assert proof["measured"]["change_percent"] > 50
+    assert proof["predicted"]["change_percent"] > 50
+    assert done.stderr.index("synchronous_commit=off") < done.stderr.index("with the change")
+    assert cluster.sql("show synchronous_commit") == "on"
+
+
+def test_a_cause_without_an_intervention_gets_instructions(pgtrace, cluster):
+    command = cluster.pgbench("-t3", "-f", cluster.script("select pg_sleep(0.1);"))
+    text = " ".join(pgtrace.call("prove", "--", *command).stdout.split())
+    assert "cannot remove this cause itself" in text
+    assert "Take pg_sleep() out of the script" in text
+
+
+def test_pgbench_gets_more_threads(pgtrace, cluster):
+    command = cluster.pgbench("-S", "-c2", "-t50")
+    proof = pgtrace.json("prove", "--intervention", "more-threads", "--rounds", 1, "--", *command)
+    assert "-j 2 instead of -j 1" in proof["intervention"]["description"]
+    assert proof["intervention"]["took_effect"]
+    assert proof["verdict"] == "undecided"
+
+
+def test_pgbench_joins_a_pinned_server_without_consent(pgtrace, new_cluster):
+    one, two = rig.two_cpus()
+    command = new_cluster(cpus=one).pgbench("-S", "-t200", cpus=two)
+    proof = pgtrace.json("prove", "--intervention", "same-core", "--rounds", 1, "--", *command)
+    assert f"CPU {one}, where the server is" in proof["intervention"]["description"]
+    assert proof["intervention"]["took_effect"]
+
+
+def test_moving_the_server_needs_consent_and_survives_sigkill(pgtrace, new_cluster):
+    cluster = new_cluster()
+    cpus = os.sched_getaffinity(cluster.pid)
+    arguments = ["prove", "--intervention", "same-core", "--rounds", 1000]
+    command = ["--", *cluster.pgbench("-t1", "-f", cluster.script("select pg_sleep(0.5);"))]
+    assert "--allow-changes" in pgtrace.call(*arguments, *command, status=125).stderr
+    assert os.sched_getaffinity(cluster.pid) == cpus
+
+    process = pgtrace.start(*arguments, "--allow-changes", *command)
+    try:
+        rig.wait_until(lambda: len(os.sched_getaffinity(cluster.pid)) == 1, "the change", 60)
+    finally:
+        process.kill()
+    pgtrace.finish(process, status=-signal.SIGKILL)
+    rig.wait_until(lambda: os.sched_getaffinity(cluster.pid) == cpus, "the undo")
+
+
+def test_bad_requests_are_refused(pgtrace, cluster):
+    command = ["--", *cluster.pgbench("-S", "-t5")]
+    for arguments, message in [
+        ([], "no command"),
+        (["--rounds", 0, *command], "--rounds must be"),
+        (["--intervention", "magic", *command], "async-commit"),
+        (["--cause", "no.such.cause", *command], "Its main root is"),
+    ]:
+        assert message in pgtrace.call("prove", *arguments, status=125).stderr

@@ -1,0 +1,193 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <string.h>
+
+#include "analysis/queueing.h"
+#include "analysis/report.h"
+#include "analysis/roots.h"
+#include "support/synthetic.h"
+
+/* Exact mean-value analysis of one server and a delay. */
+static double exact_rate(int clients, double demand, double delay)
+{
+	double queue = 0, rate = 0;
+
+	for (int n = 1; n <= clients; n++) {
+		double response = demand * (1 + queue);
+
+		rate = n / (response + delay);
+		queue = rate * response;
+	}
+	return rate;
+}
+
+static void the_model_agrees_with_exact_analysis(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(4);
+
+	for (int trial = 0; trial < 500; trial++) {
+		int clients = g_rand_int_range(random, 1, 100);
+		double delay = g_rand_double_range(random, 0, 20.0 * clients);
+		const struct workload w = {
+			.clients = clients,
+			.threads = 1,
+			.cores = 1,
+			.server_cores = 1,
+			.client_cores = 1,
+			.quota_cores = INFINITY,
+			.own = {[PART_SERVER_CPU] = 10, [PART_DELAY] = delay},
+			.server_slowdown = 1,
+			.client_slowdown = 1,
+			.variability = 1,
+		};
+
+		assert_float_equal(queueing_solve(&w).rate / exact_rate(clients, 10, delay), 1,
+				   0.07);
+	}
+}
+
+static json_t *report_of(int clients, const char *facts, const char *causes, const char *probe)
+{
+	struct synthetic *synthetic = synthetic_new();
+	struct recording *recording;
+	json_t *report;
+
+	synthetic_facts(synthetic, "%s", facts);
+	if (probe)
+		synthetic_put(synthetic, "cold_start", "{'points':%s}", probe);
+	synthetic_steady(synthetic, 10, clients, "%s", causes);
+	synthetic_summary(synthetic, clients);
+	recording = synthetic_finish(synthetic);
+	report = report_of_recording(recording, WHOLE_RUN);
+	recording_free(recording);
+	return report;
+}
+
+static double range_end(const json_t *root, size_t end)
+{
+	return json_number_value(json_array_get(json_object_get(root, "tps_range"), end));
+}
+
+static void assert_main(json_t *report, double tps, const char *limit)
+{
+	const json_t *root = roots_main(report);
+
+	assert_float_equal(get_number(root, "tps_if_removed") / tps, 1, 0.05);
+	assert_string_equal(get_string(root, "next_limit"), limit);
+	json_decref(report);
+}
+
+static void a_prediction_stops_at_the_next_limit(void **state G_GNUC_UNUSED)
+{
+	const char *causes = "{'client.think':100000,'server.cpu':80,'client.cpu':20}";
+
+	assert_main(report_of(1, "{'host.cpus':4}", causes, NULL), 10000, "client count");
+	assert_main(report_of(100, "{'host.cpus':4,'pgbench.threads':4}", causes, NULL), 40000,
+		    "CPU");
+	assert_main(report_of(100, "{'host.cpus':64,'pgbench.threads':1}", causes, NULL), 50000,
+		    "pgbench threads");
+	assert_main(report_of(100, "{'host.cpus':4,'server.cpu_quota':0.5}", causes, NULL), 6250,
+		    "CPU quota");
+	assert_main(report_of(100,
+			      "{'server.affinity':'0','server.cpus':1,'client.affinity':'1',"
+			      "'client.cpus':1}",
+			      causes, NULL),
+		    12500, "server CPU");
+	assert_main(report_of(1, "{}", "{'client.think':9000,'server.wait.io.walsync':1000}", NULL),
+		    1000, "WAL flush");
+}
+
+static void both_sides_idle_exits_go_together(void **state G_GNUC_UNUSED)
+{
+	json_t *report = report_of(
+		1, "{'host.cpus':2}",
+		"{'server.cpu':40,'server.sched.idle_exit':30,'client.sched.idle_exit':30}", NULL);
+
+	assert_string_equal(get_string(roots_main(report), "id"), "idle_exit");
+	assert_main(report, 25000, "client count");
+}
+
+static void warmer_cores_raise_the_top_of_the_range(void **state G_GNUC_UNUSED)
+{
+	json_t *report = report_of(1, "{}", "{'client.think':900,'server.cpu':100}",
+				   "[{'sleep_us':0,'work_ns':10},{'sleep_us':500,'work_ns':20}]");
+
+	assert_float_equal(range_end(roots_main(report), 0), 10000, 100);
+	assert_true(range_end(roots_main(report), 1) >= 19900);
+	json_decref(report);
+}
+
+static void there_is_no_prediction_without_a_closed_loop(void **state G_GNUC_UNUSED)
+{
+	json_t *reports[] = {
+		report_of(1, "{'pgbench.rate':1000}", "{'client.think':900,'server.cpu':100}",
+			  NULL),
+		report_of(1, "{}", "{'server.cpu':60,'unaccounted':40}", NULL),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
+		g_autofree char *text = rendered(reports[i], FORMAT_TEXT);
+
+		assert_true(
+			json_is_null(json_object_get(roots_main(reports[i]), "tps_if_removed")));
+		assert_non_null(strstr(text, "No prediction"));
+		json_decref(reports[i]);
+	}
+}
+
+static void ranges_hold_their_predictions(void **state G_GNUC_UNUSED)
+{
+	static const char *const ids[] = {
+		"server.cpu",
+		"client.cpu",
+		"client.think",
+		"server.sched.idle_exit",
+		"server.sched.runqueue.other",
+		"server.sched.throttled",
+		"server.wait.io.walsync",
+		"server.wait.lock.tuple",
+		"client.finished",
+	};
+	g_autoptr(GRand) random = g_rand_new_with_seed(5);
+
+	for (int trial = 0; trial < 50; trial++) {
+		g_autoptr(GString) causes = g_string_new("{'transport':1");
+		const json_t *root;
+		json_t *report;
+		size_t i;
+
+		for (i = 0; i < G_N_ELEMENTS(ids); i++)
+			g_string_append_printf(causes, ",'%s':%d", ids[i],
+					       1 << g_rand_int_range(random, 0, 11));
+		g_string_append_c(causes, '}');
+		report = report_of(g_rand_int_range(random, 1, 9),
+				   "{'host.cpus':16,'pgbench.threads':8}", causes->str,
+				   "[{'sleep_us':0,'work_ns':10},{'sleep_us':500,'work_ns':20}]");
+		json_array_foreach(json_object_get(report, "roots"), i, root) {
+			if (strcmp(get_string(root, "id"), "unaccounted") == 0)
+				continue;
+			assert_true(range_end(root, 0) <= get_number(root, "tps_if_removed"));
+			assert_true(range_end(root, 1) >= get_number(root, "tps_if_removed"));
+			assert_true(get_number(root, "tps_if_removed") >=
+				    0.99 * get_number(report, "tps"));
+		}
+		json_decref(report);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_model_agrees_with_exact_analysis),
+		cmocka_unit_test(a_prediction_stops_at_the_next_limit),
+		cmocka_unit_test(both_sides_idle_exits_go_together),
+		cmocka_unit_test(warmer_cores_raise_the_top_of_the_range),
+		cmocka_unit_test(there_is_no_prediction_without_a_closed_loop),
+		cmocka_unit_test(ranges_hold_their_predictions),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
