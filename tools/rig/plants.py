@@ -95,16 +95,20 @@ def _compile(name: str) -> Path:
 class BusyNeighbour:
     """A process of the given name that spins on one CPU."""
 
-    def __init__(self, cpu: int, name: str = "neighbour") -> None:
+    def __init__(self, cpu: int, name: str = "neighbour", own_session: bool = False) -> None:
         self.cpu = cpu
         self.name = name
+        self.own_session = own_session  # with autogroups, each session gets a share of the CPU
 
     def __enter__(self) -> "BusyNeighbour":
         self._folder = make_public_folder()
         program = self._folder / self.name
         program.symlink_to("/bin/sh")
         spin = [str(program), "-c", "while :; do :; done"]
-        self._process = subprocess.Popen([*pinned(self.cpu), "setpriv", "--pdeathsig=KILL", *spin])
+        self._process = subprocess.Popen(
+            [*pinned(self.cpu), "setpriv", "--pdeathsig=KILL", *spin],
+            start_new_session=self.own_session,
+        )
         self.pid = self._process.pid
         comm = Path(f"/proc/{self.pid}/comm")
         wait_until(lambda: comm.read_bytes()[:-1] == self.name.encode()[:15], "the neighbour")

@@ -13,9 +13,6 @@
 /* With more of the cycle than this unaccounted, the model's inputs are not known well enough. */
 #define MAX_UNACCOUNTED_SHARE 0.25
 
-/* About the CPU time of a simple statement, which goes once through its code. Longer ones loop. */
-#define FRESH_WORK_US 50
-
 /* The rate and the warmth of the cores depend on each other, but only weakly. */
 #define WARMING_STEPS 4
 
@@ -25,7 +22,7 @@ struct predictor {
 	const struct root_ledger *roots;
 	const char *obstacle;
 	struct workload as_run;
-	double spread; /* the half-width of the 95% interval of the run's TPS, as a share of it */
+	double spread; /* the half-width of the 95% interval of the run's speed, as a share of it */
 };
 
 static const char *const limit_names[] = {
@@ -49,34 +46,50 @@ static const char *find_obstacle(const struct run *run, const struct ledger *led
 	return NULL;
 }
 
+struct stretch {
+	double round_trips, seconds, cpu_ns;
+};
+
+static void add_interval(struct stretch *stretch, const struct interval *interval)
+{
+	double traced_ns = (double)amounts_get(&interval->counts, "traced_ns");
+
+	stretch->round_trips += (double)amounts_get(&interval->counts, "round_trips");
+	stretch->seconds += traced_ns > 0 ? traced_ns / 1e9 : interval->end_s - interval->start_s;
+	stretch->cpu_ns += (double)amounts_get(&interval->times, "server.cpu");
+}
+
+static double relative_error(const double *values, size_t count)
+{
+	struct estimate mean = estimate_mean((struct sample){values, count});
+
+	return mean.value > 0 && isfinite(mean.high) ? mean.high / mean.value - 1 : 0;
+}
+
+/* A long sleep makes the TPS steady, and hides how much the rest varies: so look at that too. */
 static double measure_spread(const struct run *run, struct time_range range)
 {
-	double trips[STRETCHES] = {0}, seconds[STRETCHES] = {0}, rates[STRETCHES];
 	g_autoptr(GPtrArray) intervals = g_ptr_array_new();
-	struct estimate rate;
+	struct stretch stretches[STRETCHES] = {0};
+	double rates[STRETCHES], costs[STRETCHES];
 	size_t count = 0;
 
 	for (guint i = 0; i < run->intervals->len; i++) {
-		struct interval *interval = &g_array_index(run->intervals, struct interval, i);
+		const struct interval *interval = run_interval(run, i);
 
 		if (interval->start_s >= range.from_s && interval->end_s <= range.to_s)
-			g_ptr_array_add(intervals, interval);
+			g_ptr_array_add(intervals, (void *)interval);
 	}
-	for (guint i = 0; i < intervals->len; i++) {
-		const struct interval *interval = intervals->pdata[i];
-		double traced_ns = (double)amounts_get(&interval->counts, "traced_ns");
-		size_t stretch = (size_t)i * STRETCHES / intervals->len;
-
-		trips[stretch] += (double)amounts_get(&interval->counts, "round_trips");
-		seconds[stretch] +=
-			traced_ns > 0 ? traced_ns / 1e9 : interval->end_s - interval->start_s;
+	for (guint i = 0; i < intervals->len; i++)
+		add_interval(&stretches[(size_t)i * STRETCHES / intervals->len],
+			     intervals->pdata[i]);
+	for (const struct stretch *each = stretches; each < stretches + STRETCHES; each++) {
+		if (each->seconds > 0 && each->round_trips > 0) {
+			rates[count] = each->round_trips / each->seconds;
+			costs[count++] = each->cpu_ns / each->round_trips;
+		}
 	}
-	for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
-		if (seconds[stretch] > 0)
-			rates[count++] = trips[stretch] / seconds[stretch];
-	}
-	rate = estimate_mean((struct sample){rates, count});
-	return rate.value > 0 && isfinite(rate.high) ? rate.high / rate.value - 1 : 0;
+	return fmax(relative_error(rates, count), relative_error(costs, count));
 }
 
 struct predictor *predictor_new(const struct run *run, struct time_range range,
@@ -122,11 +135,17 @@ static double tps_of(const struct predictor *predictor, const struct workload *w
 	       queueing_solve(&predictor->as_run).rate;
 }
 
-/* For how long nothing of the benchmark runs, from one transaction to the next. */
-static double slowdown_at(const struct predictor *predictor, const struct workload *w, double tps)
+/*
+ * For how long the benchmark leaves the cores idle, from one transaction to the next. Time that is
+ * taken from it goes in rare, long pieces, and leaves most transactions warm.
+ */
+static double idle_us(struct workload w)
 {
-	return warmth_slowdown(predictor->run,
-			       1e6 / tps - w->own[PART_SERVER_CPU] - w->own[PART_CLIENT_CPU]);
+	w.server_slowdown = w.client_slowdown = 1;
+	w.quota_cores = INFINITY;
+	w.stalled_share = 0;
+	return fmax(1 / queueing_solve(&w).rate - w.own[PART_SERVER_CPU] - w.own[PART_CLIENT_CPU],
+		    0);
 }
 
 static void scale_cpu(struct workload *w, enum part part, double *off_turn, double cpu_us)
@@ -140,19 +159,19 @@ static void scale_cpu(struct workload *w, enum part part, double *off_turn, doub
 
 /* The workload on cores as warm as its own rate keeps them. */
 static struct workload warmed(const struct predictor *predictor, const struct workload *cold,
-			      double fresh_us)
+			      enum warming warming)
 {
-	double before = slowdown_at(predictor, &predictor->as_run, predictor->ledger->tps);
+	struct cooling before = warmth_cooling(predictor->run, idle_us(predictor->as_run));
 	struct workload w = *cold;
 
 	for (int step = 0; step < WARMING_STEPS; step++) {
-		double after = fmin(slowdown_at(predictor, &w, tps_of(predictor, &w)), before);
+		struct cooling after = warmth_cooling(predictor->run, idle_us(w));
 
 		w = *cold;
 		scale_cpu(&w, PART_SERVER_CPU, &w.server_off_turn,
-			  warmth_rescale(w.own[PART_SERVER_CPU], fresh_us, before, after));
+			  warmth_rescale(w.own[PART_SERVER_CPU], before, after, warming));
 		scale_cpu(&w, PART_CLIENT_CPU, &w.client_off_turn,
-			  warmth_rescale(w.own[PART_CLIENT_CPU], fresh_us, before, after));
+			  warmth_rescale(w.own[PART_CLIENT_CPU], before, after, warming));
 	}
 	return w;
 }
@@ -160,7 +179,6 @@ static struct workload warmed(const struct predictor *predictor, const struct wo
 struct prediction predict(const struct predictor *predictor, const struct change *change)
 {
 	const struct ledger *ledger = predictor->ledger;
-	double round_trips = fmax(ledger_count(ledger, "round_trips") / ledger->transactions, 1);
 	double cold_tps, tps, renewed, margin;
 	struct workload cold, likely, best;
 
@@ -173,8 +191,8 @@ struct prediction predict(const struct predictor *predictor, const struct change
 	/* The share of the cycle that the change does away with. A small change is a safe bet. */
 	renewed = 1 - fmin(cold_tps / ledger->tps, ledger->tps / cold_tps);
 	margin = 1 + predictor->spread * renewed;
-	likely = warmed(predictor, &cold, FRESH_WORK_US);
-	best = warmed(predictor, &cold, FRESH_WORK_US * round_trips);
+	likely = warmed(predictor, &cold, WARMING_LIKELY);
+	best = warmed(predictor, &cold, WARMING_MOST);
 	best.variability = 1 - renewed;
 	tps = tps_of(predictor, &likely);
 	return (struct prediction){

@@ -190,7 +190,7 @@ static void turn_waits_into_holds(struct workload *w, double rate)
 
 	for (int part = 0; part < PART_COUNT; part++)
 		wait += w->held[part];
-	hold = hold_for_wait(wait, w->clients, rate);
+	hold = w->clients > 1 ? hold_for_wait(wait, w->clients, rate) : 0;
 	for (int part = 0; part < PART_COUNT; part++)
 		w->held[part] = wait > 0 ? w->held[part] * hold / wait : 0;
 }

@@ -2,28 +2,57 @@
 
 #include <math.h>
 
+#include "base/clock.h"
+
 /* The probe records a handful. */
 #define MAX_POINTS 16
 
-double warmth_slowdown(const struct run *run, double idle_us)
+/* About the CPU time of a simple statement, which repeats nothing. */
+#define LEAST_SLOWED_US 50
+
+/* Interpolates between the probe's points, none of which may undercut one with a shorter sleep. */
+static double value_after(const json_t *points, const char *key, double idle_us)
 {
-	const json_t *points = json_object_get(run_last_record(run, "cold_start"), "points");
-	double warm_ns = get_number(json_array_get(points, 0), "work_ns");
-	double sleep_us = 0, work_ns = warm_ns;
+	double sleep_us = 0, value = get_number(json_array_get(points, 0), key);
 
 	for (size_t i = 1; i < MIN(json_array_size(points), MAX_POINTS) && sleep_us < idle_us;
 	     i++) {
-		double next_sleep_us = get_number(json_array_get(points, i), "sleep_us");
-		double next_work_ns = get_number(json_array_get(points, i), "work_ns");
-		double part = fmin((idle_us - sleep_us) / (next_sleep_us - sleep_us), 1);
+		const json_t *point = json_array_get(points, i);
+		double next_sleep_us = get_number(point, "sleep_us");
 
-		work_ns += part * fmax(next_work_ns - work_ns, 0);
+		value += fmin((idle_us - sleep_us) / (next_sleep_us - sleep_us), 1) *
+			 fmax(get_number(point, key) - value, 0);
 		sleep_us = next_sleep_us;
 	}
-	return isfinite(work_ns / warm_ns) ? fmax(work_ns / warm_ns, 1) : 1;
+	return value;
 }
 
-double warmth_rescale(double cpu_us, double fresh_us, double slowdown, double new_slowdown)
+struct cooling warmth_cooling(const struct run *run, double idle_us)
 {
-	return cpu_us + fmin(cpu_us / slowdown, fresh_us) * (new_slowdown - slowdown);
+	const json_t *points = json_object_get(run_last_record(run, "cold_start"), "points");
+	double slowdown =
+		value_after(points, "work_ns", idle_us) / value_after(points, "work_ns", 0);
+	double sleep_cpu_ns = value_after(points, "sleep_cpu_ns", idle_us);
+
+	return (struct cooling){
+		.idle_us = idle_us,
+		.slowdown = isfinite(slowdown) ? fmax(slowdown, 1) : 1,
+		.sleep_cpu_us = isfinite(sleep_cpu_ns) ? sleep_cpu_ns / NS_PER_US : 0,
+	};
+}
+
+/*
+ * Each side is spared half of a sleep's own cost. At most, all of its work was slowed; but a short
+ * sleep cannot cool a long piece of work.
+ */
+double warmth_rescale(double cpu_us, struct cooling before, struct cooling after,
+		      enum warming warming)
+{
+	double awake_us = cpu_us - CLAMP(before.sleep_cpu_us - after.sleep_cpu_us, 0, cpu_us) / 2;
+	double warm_us = awake_us / before.slowdown;
+	double least_us = fmin(warm_us, LEAST_SLOWED_US);
+	double most_us = fmax(least_us, fmin(warm_us, before.idle_us));
+	double slowed_us = warming == WARMING_MOST ? most_us : sqrt(least_us * most_us);
+
+	return awake_us - slowed_us * fmax(before.slowdown - after.slowdown, 0);
 }

@@ -5,11 +5,20 @@
 #pragma once
 #include "recording/model.h"
 
-/* How many times longer a short piece of work takes after this long a sleep; 1 if unknown. */
-double warmth_slowdown(const struct run *run, double idle_us);
+struct cooling {
+	double idle_us;
+	double slowdown; /* of a short piece of work after that, by the run's probe; 1 if unknown */
+	double sleep_cpu_us; /* that it takes to fall asleep and wake up; 0 if unknown */
+};
 
-/*
- * What `cpu_us` becomes when the slowdown changes. Only the first `fresh_us` of the work, as timed
- * on a warm core, is slowed: after that it runs code that it has been through.
- */
-double warmth_rescale(double cpu_us, double fresh_us, double slowdown, double new_slowdown);
+struct cooling warmth_cooling(const struct run *run, double idle_us);
+
+/* Work is slow only until it has been through its code and data once, and that is not known. */
+enum warming {
+	WARMING_LIKELY,
+	WARMING_MOST,
+};
+
+/* What one side's CPU time per transaction becomes when the cores cool less. */
+double warmth_rescale(double cpu_us, struct cooling before, struct cooling after,
+		      enum warming warming);

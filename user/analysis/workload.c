@@ -70,21 +70,28 @@ static enum part part_of_hold(int account)
 	return account < PART_COUNT ? (enum part)account : PART_DELAY;
 }
 
+/* Only a wait that is known to lead to another client says how long transactions hold a lock. */
+static bool leads_to_a_client(const struct flow *flow)
+{
+	return flow->end && flow->end->is_handed_on && !flow->end->is_foreign &&
+	       !flow->end->process;
+}
+
 static void add_wait_for_task(struct totals *totals, const struct flow *flow, double us)
 {
 	int account = account_of(flow->root);
 
-	if (flow->end && flow->end->is_foreign) {
-		totals->own[ACCOUNT_STALLED] += us;
-	} else if (account == ACCOUNT_THROTTLED) {
+	if (account == ACCOUNT_THROTTLED) {
 		totals->own[ACCOUNT_THROTTLED] += us;
 	} else if (strcmp(flow->cause, "server.wait.lwlock.walwrite") == 0) {
 		totals->own[PART_FLUSH] += us;
 	} else if (state_kind_of(flow->cause) == STATE_COOPERATION) {
 		totals->own[PART_DELAY] += us;
 		totals->own[ACCOUNT_WORKERS] += account == PART_SERVER_CPU ? us : 0;
-	} else {
+	} else if (leads_to_a_client(flow)) {
 		totals->lock_waits[part_of_hold(account)] += us;
+	} else {
+		totals->own[ACCOUNT_STALLED] += us;
 	}
 }
 

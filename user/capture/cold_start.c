@@ -42,17 +42,32 @@ static void serve_a_request(const int sockets[2])
 	json_decref(parsed);
 }
 
-static int64_t time_after_sleep(const int sockets[2], int sleep_us)
+struct samples {
+	int64_t sleep_cpu_ns[REPEATS]; /* of falling asleep and waking up */
+	int64_t work_ns[REPEATS];
+};
+
+static int64_t thread_cpu_ns(void)
 {
-	int64_t start_ns;
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static void take_sample(const int sockets[2], int sleep_us, struct samples *samples, int repeat)
+{
+	int64_t before_ns, awake_ns;
 
 	for (int run = 0; run < WARM_UP_RUNS; run++)
 		serve_a_request(sockets);
+	before_ns = thread_cpu_ns();
 	if (sleep_us)
 		g_usleep((gulong)sleep_us);
-	start_ns = monotonic_ns();
+	awake_ns = thread_cpu_ns();
 	serve_a_request(sockets);
-	return monotonic_ns() - start_ns;
+	samples->work_ns[repeat] = thread_cpu_ns() - awake_ns;
+	samples->sleep_cpu_ns[repeat] = awake_ns - before_ns;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -62,9 +77,15 @@ static int compare_times(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
+static int64_t median(int64_t times[REPEATS])
+{
+	qsort(times, REPEATS, sizeof(*times), compare_times);
+	return times[REPEATS / 2];
+}
+
 static void finish(void *state, struct capture *capture)
 {
-	int64_t times[G_N_ELEMENTS(sleeps_us)][REPEATS];
+	struct samples samples[G_N_ELEMENTS(sleeps_us)];
 	json_t *record;
 	int sockets[2];
 
@@ -74,7 +95,7 @@ static void finish(void *state, struct capture *capture)
 		return;
 	for (int repeat = 0; repeat < REPEATS; repeat++) {
 		for (size_t i = 0; i < G_N_ELEMENTS(sleeps_us); i++)
-			times[i][repeat] = time_after_sleep(sockets, sleeps_us[i]);
+			take_sample(sockets, sleeps_us[i], &samples[i], repeat);
 	}
 	close(sockets[0]);
 	close(sockets[1]);
@@ -82,9 +103,9 @@ static void finish(void *state, struct capture *capture)
 	for (size_t i = 0; i < G_N_ELEMENTS(sleeps_us); i++) {
 		json_t *point = append_object(child_array(record, "points"));
 
-		qsort(times[i], REPEATS, sizeof(times[i][0]), compare_times);
 		set_integer(point, "sleep_us", sleeps_us[i]);
-		set_integer(point, "work_ns", times[i][REPEATS / 2]);
+		set_integer(point, "work_ns", median(samples[i].work_ns));
+		set_integer(point, "sleep_cpu_ns", median(samples[i].sleep_cpu_ns));
 	}
 	writer_put(capture->writer, "cold_start", record);
 }
