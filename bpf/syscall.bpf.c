@@ -45,6 +45,15 @@ static __always_inline void client_calls(struct task_state *task, long number, _
 	client_reads(connection);
 }
 
+/* Under attach, a request that comes before the backend has gone to sleep wakes nobody. */
+static __always_inline void notice_request(struct connection *connection)
+{
+	struct sock *sk = (struct sock *)connection->server_socket;
+
+	if (client_holds_turn(connection) && BPF_CORE_READ(sk, sk_receive_queue.qlen) > 0)
+		client_sends(connection);
+}
+
 SEC("tp_btf/sys_enter")
 int BPF_PROG(on_syscall, struct pt_regs *registers, long number)
 {
@@ -60,8 +69,11 @@ int BPF_PROG(on_syscall, struct pt_regs *registers, long number)
 	if (!task && number != SYSCALL_RECVFROM)
 		return 0;
 	connection = task ? connection_at(task->connection) : NULL;
-	if (connection && number != SYSCALL_SENDTO && connection->phase != CONNECTION_STARTING)
+	if (connection && number != SYSCALL_SENDTO && connection->phase != CONNECTION_STARTING) {
+		if (settings.watches && number == SYSCALL_RECVFROM)
+			notice_request(connection);
 		return 0;
+	}
 	socket = socket_of_descriptor(SYSCALL_ARGUMENT_1(registers));
 	if (!socket)
 		return 0;

@@ -45,19 +45,21 @@ def background(command, environment):
             process.kill()
 
 
-def attach_during(pgtrace, folder, options, load):
-    """Attach, call `load`, detach."""
+def attach_during(pgtrace, folder, options, load, status=0, env=None):
+    """Attach, call `load`, and detach unless pgtrace is to fail by itself."""
     recording = folder / "attach.pgtrace"
-    watcher = pgtrace.start("attach", *options, "-o", recording, "--format", "json")
+    watcher = pgtrace.start("attach", *options, "-o", recording, "--format", "json", env=env)
     try:
         rig.wait_until(
             lambda: any('"interval"' in path.read_text() for path in folder.iterdir()),
             "pgtrace to attach",
         )
         load()
+        if status:
+            watcher.wait(timeout=60)
     finally:
         watcher.send_signal(signal.SIGINT)
-        done = pgtrace.finish(watcher)
+        done = pgtrace.finish(watcher, status)
     return rig.Trace(pgtrace.parse(done.stdout), recording, done.stderr)
 
 
@@ -135,6 +137,22 @@ def test_attach_leaves_out_idle_connections_and_replication(pgtrace, cluster, fo
     assert_sleep_is_seen(trace)
 
 
+def test_attach_on_an_older_kernel_until_the_server_stops(pgtrace, new_cluster, folder):
+    """On one CPU, the next request often arrives before the backend has gone to sleep."""
+    cpu = rig.two_cpus()[0]
+    cluster = new_cluster(cpus=cpu)
+
+    def load():
+        run_to_end(cluster.pgbench("-S", "-t", 500, cpus=cpu), {})
+        cluster.stop()
+
+    hidden = {"PGTRACE_DISABLE": "sk_data_ready,sock_recv_length,sock_send_length"}
+    trace = attach_during(pgtrace, folder, ["-D", cluster.data], load, status=125, env=hidden)
+
+    assert trace.report["transactions"] == pytest.approx(500, abs=25)
+    assert "server_stopped" in [warning["id"] for warning in trace.report["warnings"]]
+
+
 def test_attach_says_which_server_it_cannot_find(pgtrace, cluster, far_cluster, folder):
     def error(*options, **keywords):
         return pgtrace.call("attach", "--duration", 1, *options, status=125, **keywords).stderr
@@ -186,7 +204,7 @@ def test_future_major_in_a_container(pgtrace, new_cluster, folder):
     future.chmod(0o755)
     cluster = new_cluster(prefix=deployments.container(installed, future))
     future.unlink()
-    trace = pgtrace.run(sleeper(cluster), env=cluster.environment)
+    trace = pgtrace.run(sleeper(cluster), "--run-as", "nobody", env=cluster.environment)
 
     assert_sleep_is_seen(trace)
     facts = trace.report["facts"]

@@ -137,7 +137,7 @@ bool endpoint_of_client(pid_t pgbench, struct endpoint *endpoint)
 	return found;
 }
 
-int endpoint_count_sockets(pid_t pgbench)
+static int count_sockets(pid_t pgbench)
 {
 	g_auto(GStrv) descriptors = procfs_entries("/proc/%d/fd", (int)pgbench);
 	int count = 0;
@@ -149,6 +149,14 @@ int endpoint_count_sockets(pid_t pgbench)
 			 g_ascii_strtoll(*number, NULL, 10) > STDERR_FILENO;
 	}
 	return count;
+}
+
+/* Descriptors are given out lowest first, so one look rules out most calls. */
+bool endpoint_has_sockets(pid_t pgbench, int wanted)
+{
+	g_autofree char *last = procfs_link("/proc/%d/fd/%d", (int)pgbench, STDERR_FILENO + wanted);
+
+	return last && count_sockets(pgbench) >= wanted;
 }
 
 bool endpoint_of_server(const struct server *server, struct endpoint *endpoint)

@@ -20,8 +20,8 @@ struct endpoint {
 /* From the first of the process's connections. False if it has none at this instant. */
 bool endpoint_of_client(pid_t pgbench, struct endpoint *endpoint);
 
-/* How many sockets the process has open. */
-int endpoint_count_sockets(pid_t pgbench);
+/* Whether the process has at least this many sockets open. */
+bool endpoint_has_sockets(pid_t pgbench, int wanted);
 
 /* A local server's first Unix socket, as a path that is valid outside its container. */
 bool endpoint_of_server(const struct server *server, struct endpoint *endpoint);

@@ -51,6 +51,19 @@ static void look_at_connection(void *argument, struct capture *capture)
 		state->pgbench_user = process_user_name(capture->pgbench_pid);
 }
 
+/* A socket reports the path that its listener gave it, which may be one inside a container. */
+static bool find_socket_on_host(const struct capture *capture, struct endpoint *endpoint)
+{
+	const struct pgbench_options *pgbench = capture->pgbench;
+	const char *given =
+		pgbench->host ? pgbench->host : g_environ_getenv(pgbench->environment, "PGHOST");
+
+	if (!endpoint->listener || !process_has_own_namespace(endpoint->listener, "pid"))
+		return true;
+	return given && given[0] == '/' &&
+	       g_strlcpy(endpoint->host, given, sizeof(endpoint->host)) < sizeof(endpoint->host);
+}
+
 /* Picks where to log in, or says why nowhere is safe. */
 static const char *choose_endpoint(const struct state *state, const struct capture *capture,
 				   struct endpoint *endpoint)
@@ -60,16 +73,16 @@ static const char *choose_endpoint(const struct state *state, const struct captu
 	if (capture->server && !process_stat_read(capture->server->postmaster, &postmaster))
 		return "the server had stopped";
 	*endpoint = state->endpoint;
-	if (state->saw_connection && !endpoint->has_own_network &&
-	    !(endpoint->is_unix && capture->server &&
-	      process_has_own_namespace(capture->server->postmaster, "pid")))
+	if (state->saw_connection && endpoint->is_unix && find_socket_on_host(capture, endpoint))
+		return NULL;
+	if (state->saw_connection && !endpoint->is_unix && !endpoint->has_own_network)
 		return NULL;
 	if (capture->server)
 		return endpoint_of_server(capture->server, endpoint)
 			       ? NULL
 			       : "the server has no Unix socket for pgtrace to use";
 	if (state->saw_connection)
-		return "pgbench ran in a network namespace of its own";
+		return "pgbench's address for it means nothing in pgtrace's namespaces";
 	return "pgbench ended before pgtrace saw where it was connected";
 }
 
@@ -179,7 +192,7 @@ static bool needs_no_more_slots(struct state *state, const struct capture *captu
 	 */
 	if (pgbench->major >= 14)
 		return true;
-	if (endpoint_count_sockets(capture->pgbench_pid) >= pgbench->clients)
+	if (endpoint_has_sockets(capture->pgbench_pid, pgbench->clients))
 		state->intervals_fully_connected++;
 	return state->intervals_fully_connected > 1;
 }
