@@ -191,7 +191,7 @@ def test_pooler_is_transport(pgtrace, new_cluster, host):
     assert_sleep_is_seen(trace, "transport")
     assert trace.us("server") == 0
     assert "pooler or proxy" in not_observed(trace.report)["server"]
-    assert trace.report["facts"]["connection.route"] == "proxy"
+    assert host or trace.report["facts"]["connection.proxy"] == "pgbouncer"
     assert trace.report["facts"]["setting.fsync"] == "on"
 
 
@@ -273,3 +273,13 @@ def test_capabilities_instead_of_root(optimised_pgtrace, cluster, folder, capabi
     assert "CapEff:\t0000000000000000" in trace.stderr
     assert trace.recording.owner() == "nobody"
     assert trace.report["facts"]["setting.fsync"] == "on"
+
+
+def test_a_server_that_pgtrace_may_not_read_is_not_called_a_proxy(
+    optimised_pgtrace, cluster, folder
+):
+    pgtrace = with_capabilities(optimised_pgtrace, folder, "cap_bpf,cap_perfmon")
+    trace = pgtrace.run(sleeper(cluster), prefix=rig.as_user("nobody"), env=cluster.environment)
+
+    assert_sleep_is_seen(trace, "transport")
+    assert "CAP_SYS_PTRACE" in not_observed(trace.report)["server"]

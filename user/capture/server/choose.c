@@ -10,13 +10,6 @@
 
 #define MAX_SERVERS_LISTED 20
 
-static bool is_hidden(pid_t pid)
-{
-	g_autofree char *binary = procfs_link("/proc/%d/exe", (int)pid);
-
-	return !binary && (errno == EACCES || errno == EPERM);
-}
-
 /* `postgres --version` and the like have no children. */
 static bool is_running_server(pid_t pid)
 {
@@ -44,7 +37,7 @@ static GArray *running_servers(bool *any_hidden)
 
 		if (is_running_server(pid))
 			continue;
-		*any_hidden |= is_hidden(pid);
+		*any_hidden |= process_is_off_limits(pid);
 		g_array_remove_index(servers, i);
 	}
 	return servers;
@@ -93,7 +86,7 @@ pid_t choose_server_by_process(pid_t pid)
 	postmaster = process.forked ? process.parent : pid;
 	if (is_running_server(postmaster))
 		return postmaster;
-	if (is_hidden(pid)) {
+	if (process_is_off_limits(pid)) {
 		log_error("no permission to look at process %d", (int)pid);
 		advise_on_privileges();
 	} else {

@@ -13,6 +13,7 @@
 #include "capture/server/login.h"
 #include "capture/server/process.h"
 #include "capture/server/queries.h"
+#include "capture/server/route.h"
 #include "capture/user.h"
 
 #define ANSWER_LIMIT_S 10
@@ -210,41 +211,6 @@ static void first_login(void *argument, struct capture *capture, struct interval
 	ask(state, capture, false);
 }
 
-static void explain_unseen_server(struct capture *capture, const struct endpoint *endpoint,
-				  json_t *facts)
-{
-	struct process_stat proxy;
-
-	set_string(facts, "connection.route", endpoint->is_local ? "proxy" : "remote");
-	if (endpoint->listener && process_stat_read(endpoint->listener, &proxy))
-		set_string(facts, "connection.proxy", proxy.name);
-	if (endpoint->is_local)
-		writer_put_unobserved(capture->writer, "server",
-				      "pgbench talks to a pooler or proxy, so all the time behind "
-				      "it is transport; to see inside, run \"pgtrace attach\" on "
-				      "the server during the run, or connect directly");
-	else
-		writer_put_unobserved(capture->writer, "server",
-				      "it is on another host, so its time and the network's are "
-				      "transport; to see inside, run \"pgtrace attach\" there "
-				      "during the run");
-}
-
-static void record_route(const struct state *state, struct capture *capture)
-{
-	json_t *facts = json_object();
-
-	if (capture->server)
-		set_string(facts, "connection.route", "direct");
-	else if (state->saw_connection)
-		explain_unseen_server(capture, &state->endpoint, facts);
-	if (state->saw_connection)
-		set_string(facts, "connection.transport", state->endpoint.is_unix ? "unix" : "tcp");
-	if (state->saw_connection && state->endpoint.is_unix)
-		set_bool(facts, "connection.tls", false);
-	writer_put_facts(capture->writer, facts);
-}
-
 /* A refused login is not repeated: some sites lock an account for that. */
 static bool may_try_again(const struct state *state)
 {
@@ -265,7 +231,7 @@ static void last_login(void *argument, struct capture *capture)
 	if (!capture->window_start_ns)
 		return;
 	if (capture->pgbench)
-		record_route(state, capture);
+		route_record(capture, state->saw_connection ? &state->endpoint : NULL);
 	take_answer(state, capture, ANSWER_LIMIT_S * NS_PER_S);
 	if (may_try_again(state)) {
 		ask(state, capture, true);

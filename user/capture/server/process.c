@@ -1,5 +1,6 @@
 #include "capture/server/process.h"
 
+#include <errno.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -143,6 +144,13 @@ char *process_user_name(pid_t pid)
 
 	account = process_ids(pid, &user, &group) ? getpwuid(user) : NULL;
 	return account ? g_strdup(account->pw_name) : NULL;
+}
+
+bool process_is_off_limits(pid_t pid)
+{
+	g_autofree char *binary = procfs_link("/proc/%d/exe", (int)pid);
+
+	return !binary && (errno == EACCES || errno == EPERM);
 }
 
 bool process_has_own_namespace(pid_t pid, const char *kind)

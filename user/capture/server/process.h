@@ -37,5 +37,8 @@ bool process_ids(pid_t pid, uid_t *user, gid_t *group);
 /* The name of its real user, or NULL. g_free() it. */
 char *process_user_name(pid_t pid);
 
+/* Whether pgtrace lacks the right to read its executable and memory. */
+bool process_is_off_limits(pid_t pid);
+
 /* Whether the process is in another namespace of this kind ("mnt", "net") than pgtrace. */
 bool process_has_own_namespace(pid_t pid, const char *kind);
