@@ -10,6 +10,7 @@
 #include "capture/pgbench_log.h"
 #include "capture/pgbench_script.h"
 #include "capture/process_tree.h"
+#include "capture/procfs.h"
 #include "capture/secrets.h"
 #include "capture/user.h"
 
@@ -168,17 +169,10 @@ static struct pgbench_process *process_new(pid_t pid, const char *version, char 
 	return process;
 }
 
-static char *read_proc_link(pid_t pid, const char *name)
-{
-	g_autofree char *link = g_strdup_printf("/proc/%d/%s", pid, name);
-
-	return g_file_read_link(link, NULL);
-}
-
 struct pgbench_process *pgbench_process_read(pid_t pid)
 {
 	g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
-	g_autofree char *executable = read_proc_link(pid, "exe");
+	g_autofree char *executable = procfs_link("%s", link);
 	struct pgbench_process *process;
 	char version[sizeof(process->version)] = "";
 	char **arguments;
@@ -190,7 +184,7 @@ struct pgbench_process *pgbench_process_read(pid_t pid)
 		return NULL;
 	read_version(link, version, sizeof(version));
 	process = process_new(pid, version, arguments, tree_read_strings(pid, "environ"),
-			      read_proc_link(pid, "cwd"));
+			      procfs_link("/proc/%d/cwd", pid));
 	process->pidfd = tree_open_pidfd(pid);
 	return process;
 }

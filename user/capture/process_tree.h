@@ -4,18 +4,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct tree_process {
-	pid_t pid, parent;
-	char name[16];
-};
-
-/* False if the process is gone. */
-bool tree_read_process(pid_t pid, struct tree_process *process);
+#include "capture/server/process.h"
 
 /* /proc/PID/cmdline or environ, or NULL if it is unreadable or empty. g_strfreev() it. */
 char **tree_read_strings(pid_t pid, const char *file);
 
-/* `root` and its descendants (struct tree_process), without any PostgreSQL server among them. */
+/* `root` and its descendants (struct process_stat), without any PostgreSQL server among them. */
 GArray *tree_list(pid_t root);
 
 /* Signals each of those. */

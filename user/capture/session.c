@@ -115,8 +115,8 @@ static void search_for_pgbench(struct session *session)
 	json_t *facts;
 
 	for (guint index = 0; index < tree->len && !session->pgbench; index++) {
-		const struct tree_process *process =
-			&g_array_index(tree, struct tree_process, index);
+		const struct process_stat *process =
+			&g_array_index(tree, struct process_stat, index);
 
 		if (strstr(process->name, "pgbench"))
 			consider_pgbench(session, process->pid);

@@ -176,9 +176,9 @@ static char **restore_dropped_variables(char **environment)
 {
 	g_auto(GStrv) sudo_command = NULL;
 	g_auto(GStrv) original = NULL;
-	struct tree_process parent;
+	struct process_stat parent;
 
-	if (!tree_read_process(getppid(), &parent) || !g_str_has_prefix(parent.name, "sudo"))
+	if (!process_stat_read(getppid(), &parent) || !g_str_has_prefix(parent.name, "sudo"))
 		return environment;
 	sudo_command = tree_read_strings(parent.pid, "cmdline");
 	original = tree_read_strings(parent.pid, "environ");
