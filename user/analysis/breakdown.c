@@ -142,6 +142,20 @@ static bool was_observed(const struct run *run, const char *source)
 	return true;
 }
 
+/* The windows of --duty are not quite as fast as the rest, so their counts go by their own. */
+static double transactions_behind_counts(const struct analysis *analysis)
+{
+	const struct ledger *ledger = analysis->ledger;
+	const json_t *facts = analysis->run->facts;
+	double traced = ledger_count(ledger, "transactions") / get_number(facts, "pgbench.commits");
+	bool is_countable = !get_bool(facts, "pgbench.branches") &&
+			    !get_bool(facts, "pgbench.pipelines") && isfinite(traced);
+
+	return ledger_count(ledger, "traced_ns") > 0 && is_countable && traced > 0
+		       ? traced
+		       : ledger->transactions;
+}
+
 void analyse_counts(struct analysis *analysis)
 {
 	const struct ledger *ledger = analysis->ledger;
@@ -154,6 +168,6 @@ void analyse_counts(struct analysis *analysis)
 		    was_observed(analysis->run, count->source))
 			total = 0;
 		set_number(child_object(analysis->report, "counts"), count->key,
-			   total * count->scale / ledger->transactions);
+			   total * count->scale / transactions_behind_counts(analysis));
 	}
 }

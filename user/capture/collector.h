@@ -13,9 +13,10 @@ struct capture {
 	struct server *server;		       /* NULL until found, and for a remote one */
 	const struct pgbench_options *pgbench; /* NULL until it is executed, and under attach */
 	pid_t pgbench_pid;
-	pid_t watched_pid;	 /* under attach, the postmaster; known from `start` on */
-	double duty_percent;	 /* 0 means all of the time */
-	bool keeps_literals;	 /* record statements as they are */
+	pid_t watched_pid;   /* under attach, the postmaster; known from `start` on */
+	double duty_percent; /* 0 means all of the time */
+	bool keeps_literals; /* record statements as they are */
+	int64_t duty_from_ns, duty_until_ns; /* what --duty counts now or next; else 0 */
 	int64_t window_start_ns; /* monotonic; 0 until the window opens. Records count from here */
 	int64_t window_end_ns;	 /* 0 until it closes */
 };

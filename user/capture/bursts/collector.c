@@ -72,6 +72,26 @@ static void record_burst(struct bursts *bursts, struct capture *capture, int64_t
 	bursts->from_ns = 0;
 }
 
+/* Under --duty a burst must lie in a traced window: the next one to begin. */
+static int64_t plan_within_duty(struct bursts *bursts, struct capture *capture, int64_t now_ns)
+{
+	volatile struct control *control = tracer_shared(capture->tracer)->control;
+	int64_t length_ns = capture->duty_until_ns - capture->duty_from_ns;
+	int64_t after_ns = MAX(capture->duty_until_ns, now_ns + NS_PER_MS) + NS_PER_MS;
+
+	if (capture->duty_from_ns <= now_ns) {
+		bursts->from_ns = 0;
+		return capture->duty_until_ns > now_ns ? after_ns
+						       : now_ns + bursts->slot.period_ns / 2;
+	}
+	bursts->from_ns = capture->duty_from_ns + length_ns / 8;
+	bursts->slot.from_ns = bursts->from_ns - capture->window_start_ns;
+	control->burst_from = (uint64_t)bursts->from_ns;
+	control->burst_until =
+		(uint64_t)MIN(bursts->from_ns + BURST_MAX_NS, capture->duty_until_ns);
+	return MAX(after_ns, now_ns + bursts->slot.period_ns);
+}
+
 static int64_t timer(void *state, struct capture *capture)
 {
 	volatile struct control *control = tracer_shared(capture->tracer)->control;
@@ -87,6 +107,8 @@ static int64_t timer(void *state, struct capture *capture)
 					   g_random_double());
 	bursts->from_ns = origin_ns + bursts->slot.from_ns;
 	control->burst_allowance = bursts->slot.spans;
+	if (capture->duty_until_ns)
+		return plan_within_duty(bursts, capture, now_ns);
 	control->burst_from = (uint64_t)bursts->from_ns;
 	control->burst_until = (uint64_t)(bursts->from_ns + BURST_MAX_NS);
 	return bursts->from_ns + bursts->slot.period_ns / 2;

@@ -142,6 +142,8 @@ static bool is_still_connecting(const struct capture *capture)
 
 int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns)
 {
+	int64_t start_ns;
+
 	if (duty->phase == DUTY_STARTING && is_still_connecting(capture))
 		return monotonic_ns() + CONNECTING_CHECK_NS;
 	if (duty->phase == DUTY_DETACHED) {
@@ -156,5 +158,8 @@ int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns)
 	}
 	detach(capture);
 	duty->phase = DUTY_DETACHED;
-	return plan_window(duty, cycle_ns);
+	start_ns = plan_window(duty, cycle_ns);
+	capture->duty_from_ns = start_ns + duty->settle_ns;
+	capture->duty_until_ns = duty->window_end_ns;
+	return start_ns;
 }

@@ -1,0 +1,45 @@
+"""The corners of passing the turn, both ways of seeing it, and --duty."""
+
+import pytest
+
+HOOKS = {"sockets": {}, "system calls": {"PGTRACE_DISABLE": "sk_data_ready,page_fault_user"}}
+PG_SLEEP = "server.wait.timeout.pgsleep"
+
+
+@pytest.mark.parametrize("hooks", HOOKS)
+def test_a_notice_does_not_give_the_turn_away(pgtrace, cluster, hooks):
+    script = cluster.script("do $$ begin raise notice 'x'; perform pg_sleep(0.02); end $$;")
+    trace = pgtrace.run(cluster.pgbench("-f", script, "-t", 30), env=HOOKS[hooks])
+    assert trace.us(PG_SLEEP) > 15_000, trace
+    assert trace.report["counts"]["round_trips_per_tx"] == pytest.approx(1, abs=0.1)
+
+
+def test_a_late_notice_loses_no_time(pgtrace, cluster):
+    """After many plain replies a sleep is taken for ClientRead, until one proves otherwise."""
+    notice = "do $$ begin raise notice 'x'; perform pg_sleep(0.2); end $$;\n"
+    script = cluster.script("select 1;\n" * 100 + notice * 3)
+    trace = pgtrace.run(cluster.pgbench("-f", script, "-t", 1))
+    assert trace.us(PG_SLEEP) > 350_000, trace
+    assert trace.us(PG_SLEEP, "server.blocked.unknown") > 550_000, trace
+
+
+def test_system_calls_follow_reconnections(pgtrace, cluster):
+    command = cluster.pgbench("-S", "-C", "-t", 100, transport="tcp")
+    trace = pgtrace.run(command, env=HOOKS["system calls"])
+    assert trace.us("connect.startup.page_fault") > 0, trace
+    assert trace.report["counts"]["round_trips_per_tx"] == pytest.approx(1, abs=0.1)
+
+
+def test_duty_estimates_the_rows_from_a_share_of_the_time(pgtrace, cluster):
+    script = cluster.script("select pg_sleep(0.005);")
+    trace = pgtrace.run(cluster.pgbench("-f", script, "-T", 3), "--duty", 30)
+    traced_ns = sum(each["counts"].get("traced_ns", 0) for each in trace.records("interval"))
+    assert 0.05 < traced_ns / 3e9 < 0.7
+    assert trace.report["causes"][0]["id"] == PG_SLEEP, trace
+    assert {row["method"] for row in trace.report["causes"]} == {"estimated"}
+
+
+def test_the_report_states_what_tracing_cost(pgtrace, cluster):
+    cost = pgtrace.run(cluster.pgbench("-S", "-T", 2)).report["tracing_cost"]
+    assert cost["percent"] > 0
+    assert "timing the BPF programs" in cost["method"]

@@ -1,0 +1,52 @@
+#include <math.h>
+
+#include "support/checks.h"
+#include "support/synthetic.h"
+
+/* The BPF programs use 2% of a core, and pgtrace itself 1%. */
+#define TIMED                                                                                      \
+	"{'sampled_ns':1000000,'program_ns':20000,'round_trips':10,'own_cpu_ns':10000000,'"        \
+	"elapsed_ns':1000000000}"
+
+static double stated(const char *us_per_tx, const char *record, const char *key)
+{
+	struct synthetic *synthetic = synthetic_new();
+	json_auto_t *report = NULL;
+
+	synthetic_steady(synthetic, 1, 1, "%s", us_per_tx);
+	synthetic_put(synthetic, "tracing_cost", "%s", record);
+	synthetic_summary(synthetic, 1);
+	report = report_and_free(synthetic_finish(synthetic));
+	return get_number(json_object_get(report, "tracing_cost"), key);
+}
+
+static void a_busy_core_loses_what_tracing_uses(void **state G_GNUC_UNUSED)
+{
+	assert_close(stated("{'server.cpu':100}", TIMED, "percent"), 3, 0.01);
+	assert_close(stated("{'server.cpu':100}", TIMED, "cpu_ns_per_round_trip"), 2000, 0.01);
+}
+
+static void waiting_does_not_inflate_the_cost(void **state G_GNUC_UNUSED)
+{
+	assert_close(
+		stated("{'server.cpu':100,'server.wait.timeout.pgsleep':900}", TIMED, "percent"), 3,
+		0.01);
+}
+
+static void an_untimed_run_states_no_figure(void **state G_GNUC_UNUSED)
+{
+	assert_true(isnan(stated("{'server.cpu':100}",
+				 "{'sampled_ns':0,'program_ns':0,'own_cpu_ns':1,'elapsed_ns':9}",
+				 "percent")));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_busy_core_loses_what_tracing_uses),
+		cmocka_unit_test(waiting_does_not_inflate_the_cost),
+		cmocka_unit_test(an_untimed_run_states_no_figure),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
