@@ -40,3 +40,17 @@ def test_missing_sources_are_named_and_not_shown_as_zero(guest):
     assert {"CPU clock", "idle states"} <= {entry["source"] for entry in report["not_observed"]}
     assert "clock" not in report
     assert report["cpu_speed"]["method"] == "estimated"
+
+
+def test_quota_of_cgroup_v2(guest):
+    report = guest.report("throttled")
+    assert report["facts"]["server.cpu_quota"] == 0.5
+    assert share(report, "server.sched.throttled") > 0.05
+
+
+def test_attach(guest):
+    assert share(guest.report("attached"), "server.wait.timeout.pgsleep") > 0
+
+
+def test_profile_has_samples(guest):
+    assert guest.report("plain")["profile"]["samples"] > 0

@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* A cpuidle driver for the lab's guest, with a deep state whose exit takes a chosen time. */
 #include <linux/cpuidle.h>
-#include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/timekeeping.h>
 
 static unsigned int exit_delay_us;
 module_param(exit_delay_us, uint, 0644);
+
+/* udelay() relies on a calibration that fails under emulation. */
+static void spin(u64 microseconds)
+{
+	u64 end = ktime_get_mono_fast_ns() + microseconds * NSEC_PER_USEC;
+
+	while (ktime_get_mono_fast_ns() < end)
+		cpu_relax();
+}
 
 static int enter_shallow(struct cpuidle_device *device, struct cpuidle_driver *driver, int index)
 {
@@ -18,7 +27,7 @@ static int enter_deep(struct cpuidle_device *device, struct cpuidle_driver *driv
 	enter_shallow(device, driver, index);
 	/* A delay after a mere timer tick would make a wake-up that lands in it look shorter. */
 	if (need_resched())
-		udelay(exit_delay_us);
+		spin(exit_delay_us);
 	return index;
 }
 

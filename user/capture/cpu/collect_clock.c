@@ -16,7 +16,7 @@
 
 /* A clock that user space keeps from the counters, as the kernel does from the tracepoint. */
 struct counted_clock {
-	bool was_tried, is_open;
+	bool is_open;
 	struct aperf counters;
 	struct cpu_clock clock;
 };
@@ -29,6 +29,7 @@ struct clock_state {
 	uint64_t changes;	  /* on the CPUs that the benchmark has used */
 	uint64_t *unused_changes; /* by CPU: those from before it did */
 	double top_mhz;
+	double ledger_ns[SIDE_COUNT], ledger_cycles[SIDE_COUNT]; /* sums of the intervals' counts */
 	double marked_mhz;
 	int marks;
 };
@@ -71,6 +72,13 @@ static void seed_clock(struct cpu_clock *clock, int cpu)
 	__sync_bool_compare_and_swap(&clock->mhz, 0, whole_mhz(khz));
 }
 
+static void open_counters(struct counted_clock *counted, int cpu)
+{
+	counted->is_open = aperf_open(&counted->counters, cpu);
+	if (counted->is_open)
+		counted->clock.top_mhz = whole_mhz(cpufreq_sustained_khz("", cpu));
+}
+
 static void start(void *state, struct capture *capture)
 {
 	struct clock_state *clock = state;
@@ -86,6 +94,8 @@ static void start(void *state, struct capture *capture)
 		writer_put_unobserved(capture->writer, "CPU clock", "%s, and %s APERF/MPERF",
 				      silence ? silence : "no cpu_frequency tracepoint",
 				      errno == EACCES ? "no permission to read" : "no");
+	for (int cpu = 0; clock->counted && cpu < clock->cpus; cpu++)
+		open_counters(&clock->counted[cpu], cpu);
 }
 
 static struct cpu_clock requested_clock(const struct cpu_state *cpu)
@@ -111,16 +121,14 @@ static struct cpu_clock *delivered_clock(struct counted_clock *counted, int cpu,
 
 	if (!memcmp(running_ns, clock->weighed_ns, sizeof(clock->weighed_ns)))
 		return clock;
-	if (!counted->was_tried) {
-		counted->was_tried = true;
-		counted->is_open = aperf_open(&counted->counters, cpu);
-		clock->top_mhz = whole_mhz(cpufreq_sustained_khz("", cpu));
-	} else if (counted->is_open) {
-		delivered = aperf_read(&counted->counters);
-		clock->mhz = whole_mhz(delivered.khz);
-		if (!clock->top_mhz)
-			clock->top_mhz = whole_mhz(delivered.tsc_khz);
+	if (!counted->is_open) {
+		open_counters(counted, cpu); /* it may have come online */
+		return clock;
 	}
+	delivered = aperf_read(&counted->counters);
+	clock->mhz = whole_mhz(delivered.khz);
+	if (!clock->top_mhz)
+		clock->top_mhz = whole_mhz(delivered.tsc_khz);
 	return clock;
 }
 
@@ -200,6 +208,27 @@ static void mark_change(struct clock_state *clock, struct capture *capture, int6
 	clock->marked_mhz = mhz;
 }
 
+/* The clock is measured over all of a side's time on CPUs, and applied to the ledger's part. */
+static void add_side(struct clock_state *clock, struct interval_draft *draft,
+		     const struct clock_totals *before, enum side side)
+{
+	g_autofree char *ns_name = g_strdup_printf("clock.%s_ns", side_name(side));
+	g_autofree char *cycles_name = g_strdup_printf("clock.%s_cycles", side_name(side));
+	const struct clock_totals *after = &clock->latest;
+	double mhz = mean_mhz(before, after, side);
+	double ns = draft_cpu_ns(draft, side);
+	double low_ns = (int64_t)(after->low_ns[side] - before->low_ns[side]);
+
+	if (!(mhz > 0))
+		return;
+	draft_add_count(draft, ns_name, llround(ns));
+	draft_add_count(draft, cycles_name, llround(ns * mhz / 1000));
+	draft_add_cpu_share(draft, side, "low_clock",
+			    fmin(low_ns / (after->ns[side] - before->ns[side]), 1));
+	clock->ledger_ns[side] += ns;
+	clock->ledger_cycles[side] += ns * mhz / 1000;
+}
+
 static void interval(void *state, struct capture *capture, struct interval_draft *draft)
 {
 	struct clock_state *clock = state;
@@ -210,17 +239,8 @@ static void interval(void *state, struct capture *capture, struct interval_draft
 		return;
 	read_clocks(clock, capture->tracer);
 	draft_add_count(draft, "clock.changes", clock->changes - changes_before);
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		g_autofree char *ns_name = g_strdup_printf("clock.%s_ns", side_name(side));
-		g_autofree char *cycles_name = g_strdup_printf("clock.%s_cycles", side_name(side));
-		int64_t ns = after->ns[side] - before.ns[side];
-		int64_t low_ns = after->low_ns[side] - before.low_ns[side];
-
-		draft_add_count(draft, ns_name, ns);
-		draft_add_count(draft, cycles_name, after->cycles[side] - before.cycles[side]);
-		if (ns > 0)
-			draft_add_cpu_share(draft, side, "low_clock", fmin((double)low_ns / ns, 1));
-	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		add_side(clock, draft, &before, side);
 	mark_change(clock, capture, draft->start_ns, mean_mhz(&before, after, SIDE_SERVER));
 }
 
@@ -263,9 +283,9 @@ static void finish(void *state, struct capture *capture)
 	set_string(facts, "clock.source", source_name(clock));
 	fact_set_rounded(facts, "clock.top_mhz", clock->top_mhz > 0 ? clock->top_mhz : NAN);
 	fact_set_rounded(facts, "clock.mean_mhz",
-			 mean_mhz(&clock->at_open, &clock->latest, SIDE_SERVER));
+			 1000 * clock->ledger_cycles[SIDE_SERVER] / clock->ledger_ns[SIDE_SERVER]);
 	fact_set_rounded(facts, "clock.client_mean_mhz",
-			 mean_mhz(&clock->at_open, &clock->latest, SIDE_CLIENT));
+			 1000 * clock->ledger_cycles[SIDE_CLIENT] / clock->ledger_ns[SIDE_CLIENT]);
 	writer_put_facts(capture->writer, facts);
 }
 

@@ -10,6 +10,11 @@ static inline const char *side_name(enum side side)
 	return side == SIDE_SERVER ? "server" : "client";
 }
 
+static inline double draft_cpu_ns(const struct interval_draft *draft, enum side side)
+{
+	return get_number_or(draft->times, side == SIDE_SERVER ? "server.cpu" : "client.cpu", 0);
+}
+
 /*
  * Counts "SIDE.cpu.PART_ns" as a share of the interval's running time. The share is measured over
  * all of that side's time on CPUs, of which the ledger holds only what was on the turn.
@@ -17,9 +22,8 @@ static inline const char *side_name(enum side side)
 static inline void draft_add_cpu_share(struct interval_draft *draft, enum side side,
 				       const char *part, double share)
 {
-	g_autofree char *row = g_strdup_printf("%s.cpu", side_name(side));
-	g_autofree char *count = g_strdup_printf("%s.%s_ns", row, part);
+	g_autofree char *count = g_strdup_printf("%s.cpu.%s_ns", side_name(side), part);
 
 	if (share > 0)
-		draft_add_count(draft, count, llround(share * get_number_or(draft->times, row, 0)));
+		draft_add_count(draft, count, llround(share * draft_cpu_ns(draft, side)));
 }
