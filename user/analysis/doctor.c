@@ -23,6 +23,7 @@ static void add_server_findings(json_t *findings, const json_t *of_host, json_t 
 	}
 }
 
+/* The first source is tracing itself. */
 static void set_headline(json_t *doctor)
 {
 	const json_t *tracing = json_array_get(json_object_get(doctor, "observable"), 0);

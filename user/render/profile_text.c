@@ -3,14 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "render/sections.h"
 
-#define MAX_ROWS 6
+#define MAX_ROWS 5
 /* With fewer, the error of even the largest share is as large as the share. */
 #define ENOUGH_SAMPLES 100
 #define ENOUGH_SAMPLES_A_ROW 5
 #define STATEMENT_COLUMNS 58
 #define NOTABLE_UNKNOWN_SHARE 0.1
+#define NOTABLE_CPU_SHARE 0.15
 
 static bool is_unknown(const json_t *function)
 {
@@ -132,11 +134,34 @@ static void print_missing_symbols(struct page *page, const json_t *profile)
 	}
 }
 
+static double cpu_share(const json_t *rows)
+{
+	double share = 0;
+	json_t *row;
+	size_t index;
+
+	json_array_foreach(rows, index, row) {
+		const char *id = get_string_or(row, "id", "");
+
+		if (id_is_under(id, "server.cpu") || id_is_under(id, "client.cpu") ||
+		    id_is_under(id, "connect"))
+			share += get_number_or(row, "share", 0);
+	}
+	return share;
+}
+
+/* As a root, CPU time includes the queues that it causes. */
+static bool cpu_matters(const json_t *report)
+{
+	return fmax(cpu_share(json_object_get(report, "causes")),
+		    cpu_share(json_object_get(report, "roots"))) >= NOTABLE_CPU_SHARE;
+}
+
 void print_profile(struct page *page, const json_t *report)
 {
 	const json_t *profile = json_object_get(report, "profile");
 
-	if (!(get_number(profile, "samples") >= 2 * ENOUGH_SAMPLES))
+	if (!(get_number(profile, "samples") >= 2 * ENOUGH_SAMPLES) || !cpu_matters(report))
 		return;
 	page_heading(page, "Inside CPU time");
 	print_side_total(page, profile, "server", "Backends");
