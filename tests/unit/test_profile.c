@@ -70,7 +70,7 @@ static double us_of(const json_t *profile, const char *list, const char *key, co
 
 static void samples_divide_the_ledgers_total(void **state G_GNUC_UNUSED)
 {
-	struct tally *tally = tally_new();
+	struct tally *tally = tally_new(false);
 	struct recording *recording;
 	json_auto_t *report = NULL;
 	const json_t *profile, *side;
@@ -108,9 +108,22 @@ static void samples_divide_the_ledgers_total(void **state G_GNUC_UNUSED)
 	recording_free(recording);
 }
 
+static void literals_are_kept_on_request(void **state G_GNUC_UNUSED)
+{
+	struct tally *tally = tally_new(true);
+	json_auto_t *expected = parse_json("[{'text':'select 1','samples':2}]");
+	json_auto_t *record = NULL;
+
+	tally_add_statement(tally, "select 1");
+	tally_add_statement(tally, "select 2");
+	record = tally_record(tally, name_place, NULL);
+	assert_true(json_equal(json_object_get(record, "statements"), expected));
+	tally_free(tally);
+}
+
 static void a_full_tally_keeps_each_functions_total(void **state G_GNUC_UNUSED)
 {
-	struct tally *tally = tally_new();
+	struct tally *tally = tally_new(false);
 	struct recording *recording;
 	json_auto_t *report = NULL;
 	const json_t *profile;
@@ -235,6 +248,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(samples_divide_the_ledgers_total),
+		cmocka_unit_test(literals_are_kept_on_request),
 		cmocka_unit_test(a_full_tally_keeps_each_functions_total),
 		cmocka_unit_test(folded_stacks_stay_one_to_a_line),
 		cmocka_unit_test(the_function_that_grew_comes_first),

@@ -67,7 +67,7 @@ static void start(void *state, struct capture *capture)
 	}
 	profile->period_ns = NS_PER_S / hz;
 	profile->code = code_map_new();
-	profile->tally = tally_new();
+	profile->tally = tally_new(capture->keeps_literals);
 	profile->map_reads_left = MAP_READS_PER_INTERVAL;
 }
 

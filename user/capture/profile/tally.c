@@ -16,6 +16,7 @@ struct tally {
 	size_t distinct_stacks;
 	size_t cut_kernel_samples[SAMPLE_GROUPS];
 	GHashTable *statements;
+	GHashTable *examples; /* statement -> its first text with literals; NULL unless asked for */
 	size_t other_statements;
 };
 
@@ -60,13 +61,15 @@ static const uint64_t *items_of(GBytes *stack, size_t *length)
 	return items;
 }
 
-struct tally *tally_new(void)
+struct tally *tally_new(bool keeps_literals)
 {
 	struct tally *tally = g_new0(struct tally, 1);
 
 	for (int group = 0; group < SAMPLE_GROUPS; group++)
 		tally->stacks[group] = new_stack_table();
 	tally->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	if (keeps_literals)
+		tally->examples = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	return tally;
 }
 
@@ -77,6 +80,7 @@ void tally_free(struct tally *tally)
 	for (int group = 0; group < SAMPLE_GROUPS; group++)
 		g_hash_table_unref(tally->stacks[group]);
 	g_hash_table_unref(tally->statements);
+	g_clear_pointer(&tally->examples, g_hash_table_unref);
 	g_free(tally);
 }
 
@@ -96,19 +100,25 @@ void tally_add_stack(struct tally *tally, enum sample_group group, const code_pl
 	tally->distinct_stacks += g_hash_table_size(table) - size_before;
 }
 
-void tally_add_statement(struct tally *tally, const char *statement)
+static char *shorten(char *text)
 {
-	g_autofree char *text = sql_without_literals(statement);
-	size_t count;
-
 	if (strlen(text) > MAX_STATEMENT_BYTES)
 		memcpy(text + MAX_STATEMENT_BYTES - 3, "...", 4);
-	count = count_of(tally->statements, text);
-	if (count || g_hash_table_size(tally->statements) < MAX_STATEMENTS)
-		g_hash_table_insert(tally->statements, g_steal_pointer(&text),
-				    GSIZE_TO_POINTER(count + 1));
-	else
+	return text;
+}
+
+void tally_add_statement(struct tally *tally, const char *statement)
+{
+	g_autofree char *text = shorten(sql_without_literals(statement));
+	size_t count = count_of(tally->statements, text);
+
+	if (!count && g_hash_table_size(tally->statements) == MAX_STATEMENTS) {
 		tally->other_statements++;
+		return;
+	}
+	if (!count && tally->examples)
+		g_hash_table_insert(tally->examples, g_strdup(text), shorten(g_strdup(statement)));
+	g_hash_table_insert(tally->statements, g_steal_pointer(&text), GSIZE_TO_POINTER(count + 1));
 }
 
 /* The distinct functions, which the record's stacks refer to by index. */
@@ -258,7 +268,10 @@ json_t *tally_record(const struct tally *tally, tally_namer name, void *context)
 			record_group(tally, group, &frames, append_object(groups));
 	}
 	for (GList *text = texts; text; text = text->next)
-		record_statement(statements, text->data, count_of(tally->statements, text->data));
+		record_statement(statements,
+				 tally->examples ? g_hash_table_lookup(tally->examples, text->data)
+						 : text->data,
+				 count_of(tally->statements, text->data));
 	if (tally->other_statements)
 		record_statement(statements, NULL, tally->other_statements);
 	return record;

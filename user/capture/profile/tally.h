@@ -5,14 +5,16 @@
 
 struct tally;
 
-struct tally *tally_new(void);
+/* Statements that differ only in literals count as one. With `keeps_literals`, the first names it.
+ */
+struct tally *tally_new(bool keeps_literals);
 void tally_free(struct tally *tally); /* accepts NULL */
 
 /* Innermost first, and at least one. Once the tally is full, a new stack keeps only that one. */
 void tally_add_stack(struct tally *tally, enum sample_group group, const code_place *places,
 		     size_t length);
 
-/* Removes the literals. "" is the time between statements. */
+/* "" is the time between statements. */
 void tally_add_statement(struct tally *tally, const char *statement);
 
 /* A new reference. Stacks beyond the commonest are cut short, so each function keeps its total. */
