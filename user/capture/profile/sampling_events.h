@@ -5,7 +5,7 @@
 #include "sample.h"
 
 /* A prime number of times a second, so that it keeps step with no timer of the workload. */
-#define DEFAULT_SAMPLE_HZ 307
+#define DEFAULT_SAMPLE_HZ 211
 #define HARDWARE_PERIOD 10000019
 
 /* Both return a disabled event on that CPU, or -1 with errno set: ENODEV if it is offline. */
