@@ -29,12 +29,22 @@ static __always_inline bool is_making_a_backend(const struct task_state *task, _
 	       elapsed(task->process.forked_at, now) < JUST_FORKED_NS;
 }
 
+/* A client says goodbye with a request, but waits for no answer. */
+static __always_inline bool is_exiting(void)
+{
+	__u8 flag = 0;
+
+	if (sampling.exit_flag)
+		bpf_probe_read_user(&flag, sizeof(flag), (const void *)sampling.exit_flag);
+	return flag;
+}
+
 /* A backend that has sent part of a result is still in its statement, and keeps the turn. */
 static __always_inline __u32 group_of_backend(const struct task_state *task, bool in_statement)
 {
 	const struct connection *connection = connection_at(task->connection);
 
-	if (!connection)
+	if (!connection || is_exiting())
 		return SAMPLE_SERVER_OFF_TURN;
 	if (connection->phase != CONNECTION_RUNNING)
 		return SAMPLE_SERVER_CONNECTING;

@@ -26,6 +26,7 @@ enum hardware_event {
 };
 
 struct sampling {
+	__u64 exit_flag; /* set by user space: the address of proc_exit_inprogress, or 0 */
 	__u64 dropped;
 	__u64 overflows[SAMPLED_SIDES][HARDWARE_EVENTS];
 };

@@ -73,10 +73,13 @@ def test_a_library_that_only_the_backend_loaded_is_named(pgtrace, cluster):
 
 
 def test_connecting_is_kept_apart(pgtrace, cluster):
-    trace = pgtrace.run(cluster.pgbench("-S", "-C", "-t", 150))
+    trace = pgtrace.run(cluster.pgbench("-S", "-C", "-t", 100), env={"PGTRACE_SAMPLE_HZ": "2003"})
     groups = {(g["side"], g["phase"]): g["samples"] for g in trace.records("profile")[0]["groups"]}
-    assert groups["server", "connecting"] >= 5
+    assert groups["server", "connecting"] >= 20
     assert trace.report["profile"]["connecting"]
+    # A backend's exit takes more CPU time than its one transaction, and nobody waits for it.
+    sampled_us = groups["server", "turn"] * trace.report["profile"]["period_us"]
+    assert sampled_us / trace.transactions < 2 * trace.us("server.cpu")
 
 
 def test_sampling_can_be_turned_off(pgtrace, cluster):

@@ -82,6 +82,13 @@ static void read_code_maps(void *state, struct capture *capture)
 		code_map_read_process(profile->code, capture->pgbench_pid);
 }
 
+static void server_found(void *state, struct capture *capture)
+{
+	tracer_skeleton(capture->tracer)->bss->sampling.exit_flag =
+		server_address(capture->server, "proc_exit_inprogress");
+	read_code_maps(state, capture);
+}
+
 /*
  * A server process has the postmaster's code, and whatever it has loaded since. pgbench's threads
  * have one address space.
@@ -212,7 +219,7 @@ const struct collector profile_collector = {
 	.name = "profile",
 	.state_size = sizeof(struct profile_state),
 	.start = start,
-	.server_found = read_code_maps,
+	.server_found = server_found,
 	.window_opened = read_code_maps,
 	.event = take_sample,
 	.interval = interval,
