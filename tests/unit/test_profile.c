@@ -244,6 +244,22 @@ static void a_side_without_samples_gives_nothing(void **state G_GNUC_UNUSED)
 	assert_int_equal(json_array_size(changes), 0);
 }
 
+static void an_unseen_server_has_lost_nothing(void **state G_GNUC_UNUSED)
+{
+	struct synthetic *remote = synthetic_new();
+	struct recording *pair[2] = {two_functions("symtab", "'f'", 50, 50)};
+	json_auto_t *changes = NULL;
+
+	synthetic_steady(remote, 1, 1, "{'client.cpu':10,'transport':100}");
+	synthetic_summary(remote, 1);
+	synthetic_put(remote, "profile",
+		      "{'frames':[['main','pgbench']],"
+		      "'groups':[{'side':'client','phase':'turn','stacks':[[100,0]]}]}");
+	pair[1] = synthetic_finish(remote);
+	changes = compare(pair, 2);
+	assert_int_equal(json_array_size(changes), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -255,6 +271,7 @@ int main(void)
 		cmocka_unit_test(noise_between_runs_is_no_change),
 		cmocka_unit_test(stripping_is_no_change),
 		cmocka_unit_test(a_side_without_samples_gives_nothing),
+		cmocka_unit_test(an_unseen_server_has_lost_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,6 +11,7 @@
 /* One side of the comparison. Each run is an object: function key -> row. */
 struct profiled_runs {
 	json_t *runs;
+	json_t *sampled; /* its keys are "server" and "client", if they have samples */
 	json_t *symbols; /* object -> where its symbols came from */
 };
 
@@ -56,8 +57,10 @@ static void add_run(struct profiled_runs sides[2], int side, const struct run *r
 	for (int id = PROFILE_SERVER; id <= PROFILE_CLIENT; id++) {
 		struct profile_group group = profile_group(run, ledger, id);
 
-		if (isfinite(group.us_per_tx))
-			profile_add_functions(&group, functions);
+		if (!isfinite(group.us_per_tx) || group.samples == 0)
+			continue;
+		profile_add_functions(&group, functions);
+		set_bool(sides[side].sampled, group.side, true);
 	}
 	ledger_free(ledger);
 	if (json_array_size(functions) == 0)
@@ -125,14 +128,17 @@ static json_t *changes_between(const struct profiled_runs sides[2])
 	json_t *element;
 	size_t index;
 
-	if (json_array_size(sides[0].runs) == 0 || json_array_size(sides[1].runs) == 0)
-		return changes;
 	for (int side = 0; side < 2; side++) {
 		json_array_foreach(sides[side].runs, index, element)
 			json_object_update_missing(functions, element);
 	}
-	json_object_foreach(functions, key, element)
-		add_change(changes, key, element, sides);
+	json_object_foreach(functions, key, element) {
+		const char *owner = get_string(element, "side");
+
+		/* A remote server, or a client under attach, is unseen and not idle. */
+		if (get_bool(sides[0].sampled, owner) && get_bool(sides[1].sampled, owner))
+			add_change(changes, key, element, sides);
+	}
 	sort_by_number(changes, "size");
 	truncate_array(changes, MAX_CHANGES);
 	json_array_foreach(changes, index, element)
@@ -149,7 +155,7 @@ json_t *profile_compare(const struct run *const *a, size_t runs_a, const struct 
 	json_t *changes;
 
 	for (int side = 0; side < 2; side++) {
-		sides[side] = (struct profiled_runs){json_array(), json_object()};
+		sides[side] = (struct profiled_runs){json_array(), json_object(), json_object()};
 		for (size_t i = 0; i < counts[side]; i++)
 			json_object_update(
 				sides[side].symbols,
@@ -163,6 +169,7 @@ json_t *profile_compare(const struct run *const *a, size_t runs_a, const struct 
 	changes = changes_between(sides);
 	for (int side = 0; side < 2; side++) {
 		json_decref(sides[side].runs);
+		json_decref(sides[side].sampled);
 		json_decref(sides[side].symbols);
 	}
 	return changes;
