@@ -151,6 +151,37 @@ static void a_dip_lines_up_with_its_checkpoint_only(G_GNUC_UNUSED void **state)
 	json_decref(report);
 }
 
+static void a_checkpoint_is_found_below_the_noise_only_if_it_costs(G_GNUC_UNUSED void **state)
+{
+	size_t found = 0;
+
+	for (guint32 seed = 0; seed < SEEDS; seed++) {
+		struct machine machine = machine_new(seed, 0.2);
+		json_t *report;
+		json_t *episode;
+		size_t index;
+
+		run_for(&machine, 6, NULL, 0);
+		run_for(&machine, 2, "server.sched.runqueue.background", 55);
+		run_for(&machine, 2, NULL, 0);
+		synthetic_put(machine.synthetic, "event",
+			      "{'kind':'checkpoint','at_us':1e6,'end_us':3e6}");
+		synthetic_put(machine.synthetic, "event",
+			      "{'kind':'checkpoint','at_us':6e6,'end_us':8e6}");
+		report = report_of(&machine);
+		json_array_foreach(json_at(report, "timeline/episodes"), index, episode) {
+			if (json_is_null(json_at(episode, "cause")))
+				continue;
+			assert_string_equal(string_at(episode, "cause/id"),
+					    "server.sched.runqueue.background");
+			assert_true(number_at(episode, "end_s") > 6);
+			found++;
+		}
+		json_decref(report);
+	}
+	assert_in_range(found, 3 * SEEDS / 4, SEEDS);
+}
+
 static void a_slower_machine_is_a_dip_without_a_cause(G_GNUC_UNUSED void **state)
 {
 	struct synthetic *synthetic = synthetic_new();
@@ -284,6 +315,7 @@ int main(void)
 		cmocka_unit_test(a_stall_is_found_in_noise),
 		cmocka_unit_test(a_neighbour_that_stays_is_a_step_with_its_name),
 		cmocka_unit_test(a_dip_lines_up_with_its_checkpoint_only),
+		cmocka_unit_test(a_checkpoint_is_found_below_the_noise_only_if_it_costs),
 		cmocka_unit_test(a_slower_machine_is_a_dip_without_a_cause),
 		cmocka_unit_test(behind_a_standing_queue_the_flush_is_blamed),
 		cmocka_unit_test(warm_up_ends_where_the_reads_do),

@@ -54,6 +54,13 @@ static bool is_shown_by(const struct kind *kind, const char *cause)
 	return false;
 }
 
+bool event_is_server_work(const json_t *event)
+{
+	const struct kind *kind = kind_of(event);
+
+	return kind && kind->lasts && !kind->prefixes[0] && isfinite(get_number(event, "end_s"));
+}
+
 bool event_restates(const json_t *event, const char *cause)
 {
 	return kind_of(event) && is_shown_by(kind_of(event), cause);

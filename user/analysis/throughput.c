@@ -13,10 +13,10 @@
 
 #define LEAST_LOST_S 0.12 /* a virtual machine stalls for 0.1 s now and then */
 #define STALL_DEPTH 0.9
+#define LEAST_EXPECTED_DEPTH 0.1
 #define SIGMAS 4
 #define SIDE_BINS 10
 #define LEAST_SIDE_BINS 3
-#define NESTING_BINS 30
 #define MAX_EPISODES 100
 
 #define DRIFT_BLOCKS 15
@@ -136,12 +136,19 @@ static double span_spread(const struct search *search, struct span span, double 
 	return MAD_TO_SIGMA * sample_median((struct sample){distances, span_length(span)}) / median;
 }
 
-double throughput_median(const GArray *bins)
+static double *levels_of(const GArray *bins)
 {
-	g_autofree double *values = g_new(double, bins->len);
+	double *levels = g_new(double, bins->len);
 
 	for (size_t index = 0; index < bins->len; index++)
-		values[index] = g_array_index(bins, struct bin, index).tps;
+		levels[index] = g_array_index(bins, struct bin, index).tps;
+	return levels;
+}
+
+double throughput_median(const GArray *bins)
+{
+	g_autofree double *values = levels_of(bins);
+
 	return sample_median((struct sample){values, bins->len});
 }
 
@@ -313,20 +320,25 @@ static GArray *find_candidates(const struct search *search)
 	return candidates;
 }
 
-/* A stall inside a long slow stretch is an episode of its own. */
-static bool nests_in(struct span inner, struct span outer)
+static size_t overlap(struct span a, struct span b)
 {
-	return span_length(outer) >= MAX(NESTING_BINS, 4 * span_length(inner)) &&
-	       inner.first >= outer.first + SIDE_BINS / 2 && inner.end + SIDE_BINS / 2 <= outer.end;
+	size_t first = MAX(a.first, b.first);
+
+	return MAX(first, MIN(a.end, b.end)) - first;
 }
 
-static bool clashes(const struct candidate *kept, size_t count, struct span span)
+/* A dip that stands out from the rest of a longer slow stretch is an episode of its own. */
+static bool nests_in(const struct candidate *inner, struct span outer)
 {
-	for (size_t index = 0; index < count; index++) {
-		struct span other = kept[index].span;
+	return span_length(outer) > 2 * span_length(inner->span) &&
+	       3 * overlap(inner->side, outer) >= 2 * span_length(inner->side);
+}
 
-		if (span.first < other.end && other.first < span.end && !nests_in(span, other) &&
-		    !nests_in(other, span))
+static bool clashes(const struct candidate *kept, size_t count, const struct candidate *candidate)
+{
+	for (const struct candidate *other = kept; other < kept + count; other++) {
+		if (overlap(candidate->span, other->span) > 0 &&
+		    !nests_in(candidate, other->span) && !nests_in(other, candidate->span))
 			return true;
 	}
 	return false;
@@ -374,7 +386,7 @@ static void add_low_stretches(const struct search *search, GArray *episodes)
 			&g_array_index(candidates, struct candidate, index);
 		struct episode episode;
 
-		if (clashes(kept, count, candidate->span))
+		if (clashes(kept, count, candidate))
 			continue;
 		kept[count++] = *candidate;
 		episode = episode_of(search, candidate);
@@ -468,19 +480,48 @@ static void add_drift(struct search *search, GArray *episodes)
 GArray *throughput_episodes(const GArray *bins, bool poisson)
 {
 	GArray *episodes = g_array_new(FALSE, FALSE, sizeof(struct episode));
-	g_autofree double *level = g_new(double, bins->len);
-	struct search search = {
-		.bins = (const struct bin *)(const void *)bins->data,
-		.count = bins->len,
-		.level = level,
-	};
+	g_autofree double *level = levels_of(bins);
+	struct search search = {(const struct bin *)(const void *)bins->data, bins->len, level, 0};
 
 	if (bins->len < MIN_BINS)
 		return episodes;
-	for (size_t index = 0; index < bins->len; index++)
-		level[index] = search.bins[index].tps;
 	search.noise = measure_noise(&search, poisson);
 	add_drift(&search, episodes);
 	add_low_stretches(&search, episodes);
 	return episodes;
+}
+
+/* The bins whose middles lie in a range. */
+static struct span span_within(const struct search *search, struct time_range range)
+{
+	struct span span = {0, 0};
+
+	for (size_t index = 0; index < search->count; index++) {
+		double middle_s = (search->bins[index].start_s + search->bins[index].end_s) / 2;
+
+		span.first += middle_s < range.from_s;
+		span.end += middle_s <= range.to_s;
+	}
+	span.end = MAX(span.first, span.end);
+	return span;
+}
+
+bool throughput_fell_during(const GArray *bins, struct time_range range, struct episode *episode)
+{
+	g_autofree double *level = levels_of(bins);
+	struct search search = {(const struct bin *)(const void *)bins->data, bins->len, level, 0};
+	struct candidate candidate = {.span = span_within(&search, range)};
+	double baseline;
+	double depth;
+
+	if (span_length(candidate.span) < LEAST_SIDE_BINS)
+		return false;
+	baseline = choose_side(&search, &candidate);
+	depth = 1 - fmax(span_mean(&search, candidate.span), span_median(&search, candidate.span)) /
+			    baseline;
+	if (!(depth >= LEAST_EXPECTED_DEPTH) ||
+	    depth * span_seconds(&search, candidate.span) < LEAST_LOST_S)
+		return false;
+	*episode = episode_of(&search, &candidate);
+	return true;
 }

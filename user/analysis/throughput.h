@@ -29,3 +29,6 @@ struct episode {
 
 /* struct episode, the costliest first. `poisson` says that --rate makes the counts random. */
 GArray *throughput_episodes(const GArray *bins, bool poisson);
+
+/* Whether TPS was lower in a given stretch than beside it. This does not allow for noise. */
+bool throughput_fell_during(const GArray *bins, struct time_range range, struct episode *episode);

@@ -12,6 +12,8 @@
 #define MAX_PLOTTED_CAUSES 8
 #define MAX_SHOWN_EPISODES 9
 #define MAX_SHOWN_EVENTS 500
+#define MAX_TESTED_EVENTS 200
+#define CLEAR_RISE 0.1
 #define NOTABLE_LOSS 0.05
 
 struct timeline {
@@ -235,19 +237,19 @@ static void write_message(json_t *entry, const struct episode *episode)
 		   figure_percent(get_number(cause, "baseline_share")).text);
 }
 
-/* A slow start that something else on the machine caused is no warm-up. */
-static enum episode_kind kind_given(const struct episode *episode, const char *cause)
+static bool lies_outside_the_server(const json_t *cause)
 {
 	static const char *const outside[] = {".runqueue.other", ".steal", ".throttled"};
 
-	for (size_t index = 0; cause && index < G_N_ELEMENTS(outside); index++) {
-		if (episode->kind == EPISODE_WARM_UP && g_str_has_suffix(cause, outside[index]))
-			return EPISODE_STEP;
+	for (size_t index = 0; index < G_N_ELEMENTS(outside); index++) {
+		if (g_str_has_suffix(get_string_or(cause, "id", ""), outside[index]))
+			return true;
 	}
-	return episode->kind;
+	return false;
 }
 
-static void add_episode(struct timeline *timeline, struct episode *episode)
+/* Takes the reference to `cause`. */
+static void add_episode(struct timeline *timeline, struct episode *episode, json_t *cause)
 {
 	static const char *const kinds[] = {
 		[EPISODE_DIP] = "dip",
@@ -255,7 +257,6 @@ static void add_episode(struct timeline *timeline, struct episode *episode)
 		[EPISODE_STEP] = "step",
 		[EPISODE_DRIFT] = "drift",
 	};
-	json_t *cause = find_cause(timeline, episode);
 	json_t *entry;
 
 	/* Under --rate, a lull in the arrivals is chance. */
@@ -264,7 +265,8 @@ static void add_episode(struct timeline *timeline, struct episode *episode)
 		json_decref(cause);
 		return;
 	}
-	episode->kind = kind_given(episode, get_string(cause, "id"));
+	if (episode->kind == EPISODE_WARM_UP && lies_outside_the_server(cause))
+		episode->kind = EPISODE_STEP;
 	entry = append_object(child_array(timeline->out, "episodes"));
 	set_string(entry, "kind", kinds[episode->kind]);
 	set_number(entry, "start_s", episode->when.from_s);
@@ -275,6 +277,56 @@ static void add_episode(struct timeline *timeline, struct episode *episode)
 	json_object_set_new(entry, "cause", cause);
 	json_object_set_new(entry, "events", events_beside(timeline, episode));
 	write_message(entry, episode);
+}
+
+static bool is_explained(const json_t *episodes, const json_t *event)
+{
+	json_t *episode;
+	size_t index;
+
+	json_array_foreach(episodes, index, episode) {
+		const json_t *cause = json_object_get(episode, "cause");
+		struct time_range when = {get_number(episode, "start_s"),
+					  get_number(episode, "end_s")};
+
+		if (json_is_object(cause) && !lies_outside_the_server(cause) &&
+		    event_overlaps(event, when))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Noise in TPS can hide a dip that the ledger shows clearly. Where the server was busy with
+ * something else, a smaller dip counts if one cause took up that much more of the time.
+ */
+static void add_dips_at_events(struct timeline *timeline, const GArray *bins)
+{
+	json_t *shown = child_array(timeline->out, "episodes");
+	size_t tested = 0;
+	json_t *event;
+	size_t index;
+
+	json_array_foreach(timeline->events, index, event) {
+		struct time_range when = {get_number(event, "start_s"), get_number(event, "end_s")};
+		struct episode episode;
+		json_t *cause;
+
+		if (!event_is_server_work(event) ||
+		    !event_overlaps(event, timeline->analysis->range) || is_explained(shown, event))
+			continue;
+		if (json_array_size(shown) >= MAX_SHOWN_EPISODES || ++tested > MAX_TESTED_EVENTS)
+			break;
+		if (!throughput_fell_during(bins, when, &episode))
+			continue;
+		cause = find_cause(timeline, &episode);
+		if (get_number(cause, "share") - get_number(cause, "baseline_share") >=
+			    CLEAR_RISE &&
+		    !lies_outside_the_server(cause))
+			add_episode(timeline, &episode, cause);
+		else
+			json_decref(cause);
+	}
 }
 
 static void add_episodes(struct timeline *timeline, const GArray *bins)
@@ -291,10 +343,11 @@ static void add_episodes(struct timeline *timeline, const GArray *bins)
 		    episode->when.from_s >= analysis->range.to_s)
 			continue;
 		if (json_array_size(shown) < MAX_SHOWN_EPISODES)
-			add_episode(timeline, episode);
+			add_episode(timeline, episode, find_cause(timeline, episode));
 		else
 			omitted++;
 	}
+	add_dips_at_events(timeline, bins);
 	sort_by_number_ascending(shown, "start_s");
 	set_integer(timeline->out, "smaller_episodes", (int64_t)omitted);
 }
