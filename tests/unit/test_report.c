@@ -122,12 +122,10 @@ static void cost_drops_and_blind_spots_are_shown(G_GNUC_UNUSED void **state)
 	synthetic_steady(synthetic, 1, 1, CROSS_CORE);
 	synthetic_interval(synthetic, 0, "{'counts':{'dropped.tasks':1234}}");
 	synthetic_put(synthetic, "unobserved", "{'source':'page faults','reason':'no tracepoint'}");
-	synthetic_put(synthetic, "tracing_cost",
-		      "{'percent':3,'low_percent':2,'high_percent':4,'method':'timed'}");
 	synthetic_summary(synthetic, 1);
 	report = report_and_free(synthetic_finish(synthetic));
 	text = rendered(report, FORMAT_TEXT);
-	assert_contains(text, "about 3.0%");
+	assert_contains(text, "unknown; the recording holds no measurement");
 	assert_contains(text, "tasks: 1,234");
 	assert_contains(text, "no tracepoint");
 	assert_non_null(json_at(report, "warnings/dropped"));

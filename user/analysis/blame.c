@@ -12,6 +12,7 @@
 #define LEAST_SHARE 0.05
 #define STANDING_QUEUE_SHARE 0.2
 #define LEAST_TRANSACTIONS 10
+#define MOST_OF_THEME 0.75
 
 /* Time that mirrors whatever holds up the other clients. */
 static bool waits_for_other_clients(const char *id)
@@ -55,11 +56,28 @@ static double share_in(const json_t *shares, const char *key, double total)
 	return get_number_or(shares, key, 0) / total;
 }
 
+static void describe_rise(struct blame *blame, const struct shares *slow, const struct shares *fast)
+{
+	g_autofree char *theme = cause_theme(blame->row->id);
+	double theme_share = get_number_or(slow->themes, theme, 0);
+	double theme_baseline = get_number_or(fast->themes, theme, 0);
+
+	blame->share = blame->row->share;
+	blame->baseline_share = get_number_or(fast->rows, blame->row->id, 0);
+	blame->with_its_theme = blame->share - blame->baseline_share <
+				MOST_OF_THEME * (theme_share - theme_baseline);
+	if (blame->with_its_theme) {
+		blame->share = theme_share;
+		blame->baseline_share = theme_baseline;
+	}
+}
+
 /* Of the theme whose share rose most, the row that rose most. */
 static struct blame largest_rise(const struct ledger *ledger, const struct shares *slow,
 				 const struct shares *fast, double drop)
 {
 	struct blame blame = {0};
+	double largest_growth = 0;
 	double largest = 0;
 
 	for (size_t index = 0; index < ledger->rows->len; index++) {
@@ -71,12 +89,17 @@ static struct blame largest_rise(const struct ledger *ledger, const struct share
 
 		if (!json_object_get(slow->rows, row->id) || !(after >= LEAST_SHARE) ||
 		    !(after - before >= largest) ||
-		    (after - before == largest && growth <= blame.growth))
+		    (after - before == largest && growth <= largest_growth))
 			continue;
 		largest = after - before;
-		blame = (struct blame){row, fmin(1, largest / ((1 - before) * drop)), growth};
+		largest_growth = growth;
+		blame.row = row;
+		blame.explained = fmin(1, largest / ((1 - before) * drop));
 	}
-	return blame.explained >= LEAST_EXPLAINED ? blame : (struct blame){0};
+	if (!blame.row || blame.explained < LEAST_EXPLAINED)
+		return (struct blame){0};
+	describe_rise(&blame, slow, fast);
+	return blame;
 }
 
 /* The same among the rows that are a transaction's own, if they slowed about as much as it did. */
@@ -109,6 +132,7 @@ struct blame blame_slowdown(const struct ledger *slow, const struct ledger *fast
 	if (drop > 0 && (!blame.row || waits_for_other_clients(blame.row->id))) {
 		struct blame deeper = blame_own_time(slow, fast, drop);
 
+		deeper.amplified = true;
 		blame = deeper.row ? deeper : blame;
 	}
 	shares_clear(&all_slow);

@@ -5,7 +5,9 @@
 struct blame {
 	const struct ledger_row *row; /* of the slow ledger; NULL if no one cause stands out */
 	double explained;	      /* 1 if it alone grew, 0 if it grew like everything else */
-	double growth;		      /* of that row's share of the time */
+	bool with_its_theme; /* related rows grew too, and the shares are theirs together */
+	bool amplified;	     /* by waits for other clients, which grew with it */
+	double share, baseline_share; /* of the time, in the slow and in the fast ledger */
 };
 
 struct blame blame_slowdown(const struct ledger *slow, const struct ledger *fast);

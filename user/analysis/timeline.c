@@ -150,14 +150,18 @@ static json_t *find_cause(const struct timeline *timeline, const struct episode 
 	json_t *cause = blame.row ? json_object() : json_null();
 
 	if (blame.row) {
-		g_autofree char *label = cause_label(blame.row->id);
+		g_autofree char *theme = cause_theme(blame.row->id);
+		g_autofree char *label = blame.with_its_theme
+						 ? g_strconcat("time spent ", theme, NULL)
+						 : cause_label(blame.row->id);
 
 		set_string(cause, "id", blame.row->id);
 		set_string(cause, "label", label);
 		set_string(cause, "detail", certain_detail(timeline, slow, blame.row));
 		set_number(cause, "share_of_change", blame.explained);
-		set_number(cause, "share", blame.row->share);
-		set_number(cause, "baseline_share", blame.row->share - blame.growth);
+		set_number(cause, "share", blame.share);
+		set_number(cause, "baseline_share", blame.baseline_share);
+		set_bool(cause, "amplified", blame.amplified);
 	}
 	ledger_free(slow);
 	ledger_free(fast);
@@ -232,6 +236,11 @@ static void write_message(json_t *entry, const struct episode *episode)
 	g_string_append_printf(message, ". Cause: %s", get_string(cause, "label"));
 	if (get_string(cause, "detail"))
 		g_string_append_printf(message, " (%s)", get_string(cause, "detail"));
+	if (get_bool(cause, "amplified")) {
+		set_format(entry, "message", "%s, which held up the clients queued behind it.",
+			   message->str);
+		return;
+	}
 	set_format(entry, "message", "%s; %s of the time, against %s when faster.", message->str,
 		   figure_percent(get_number(cause, "share")).text,
 		   figure_percent(get_number(cause, "baseline_share")).text);
