@@ -127,12 +127,13 @@ bool change_touches(const struct change *change, const char *root)
 	return false;
 }
 
-/* The model gives the factor by which TPS changes, so that its error on the run as it was cancels.
- */
+/* The model's error on the run as it was is corrected for, as far as the cycle stays the same. */
 static double tps_of(const struct predictor *predictor, const struct workload *w)
 {
-	return predictor->ledger->tps * queueing_solve(w).rate /
-	       queueing_solve(&predictor->as_run).rate;
+	double before = 1e6 * queueing_solve(&predictor->as_run).rate;
+	double after = 1e6 * queueing_solve(w).rate;
+
+	return after * pow(predictor->ledger->tps / before, fmin(before / after, after / before));
 }
 
 /*

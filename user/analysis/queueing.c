@@ -55,8 +55,10 @@ static double cpu_wait(const struct workload *w, double rate)
 		queueing_wait(server_demand(w) + client_demand(w), w->cores, w->clients, rate);
 	double apart = queueing_wait(server_demand(w), w->server_cores, w->clients, rate) +
 		       queueing_wait(thread_demand(w), w->threads, w->clients, rate);
+	double bunched = w->server_bunching * w->own[PART_SERVER_CPU] * w->server_slowdown +
+			 w->client_bunching * w->own[PART_CLIENT_CPU] * w->client_slowdown;
 
-	return w->variability * fmax(together, apart);
+	return w->variability * fmax(fmax(together, apart), bunched);
 }
 
 static double idle_chance(const struct workload *w, double rate)

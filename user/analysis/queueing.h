@@ -24,7 +24,10 @@ struct workload {
 	double server_off_turn, client_off_turn; /* CPU time that delays only other clients */
 	double thread_blocked; /* the part of the delay that stops a whole thread */
 	double server_slowdown, client_slowdown; /* 2 if a neighbour takes half of the CPU */
-	double stalled_share;			 /* of all time, whatever the rate */
+	/* Queueing that was seen, per unit of each side's CPU time: clients can arrive in bunches.
+	 */
+	double server_bunching, client_bunching;
+	double stalled_share; /* of all time, whatever the rate */
 
 	/* 1: arrivals and service times are random, and queues form early. 0: like clockwork. */
 	double variability;

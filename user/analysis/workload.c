@@ -17,6 +17,11 @@ enum account {
 	ACCOUNT_STALLED,
 	ACCOUNT_SERVER_QUEUE,
 	ACCOUNT_CLIENT_QUEUE,
+	ACCOUNT_BEHIND_SERVER, /* these three hold the two above, and client.queue, by root */
+	ACCOUNT_BEHIND_CLIENT,
+	ACCOUNT_BEHIND_THREAD,
+	ACCOUNT_GROUP_COMMIT,
+	ACCOUNT_OTHERS_FLUSH, /* the part of that in which the leader does flush */
 	ACCOUNT_THREAD_BLOCKED,
 	ACCOUNT_WORKERS,
 	ACCOUNT_COUNT,
@@ -84,7 +89,8 @@ static void add_wait_for_task(struct totals *totals, const struct flow *flow, do
 	if (account == ACCOUNT_THROTTLED) {
 		totals->own[ACCOUNT_THROTTLED] += us;
 	} else if (strcmp(flow->cause, "server.wait.lwlock.walwrite") == 0) {
-		totals->own[PART_FLUSH] += us;
+		totals->own[ACCOUNT_GROUP_COMMIT] += us;
+		totals->own[ACCOUNT_OTHERS_FLUSH] += account == PART_FLUSH ? us : 0;
 	} else if (state_kind_of(flow->cause) == STATE_COOPERATION) {
 		totals->own[PART_DELAY] += us;
 		totals->own[ACCOUNT_WORKERS] += account == PART_SERVER_CPU ? us : 0;
@@ -95,17 +101,28 @@ static void add_wait_for_task(struct totals *totals, const struct flow *flow, do
 	}
 }
 
+static void add_queue(struct totals *totals, const struct flow *flow, double us)
+{
+	bool is_for_thread = id_is_under(flow->cause, "client.queue");
+	int account = account_of(flow->root);
+
+	if (!is_for_thread)
+		totals->own[id_is_under(flow->cause, "server") ? ACCOUNT_SERVER_QUEUE
+							       : ACCOUNT_CLIENT_QUEUE] += us;
+	if (account == PART_SERVER_CPU)
+		totals->own[ACCOUNT_BEHIND_SERVER] += us;
+	else if (account == PART_CLIENT_CPU)
+		totals->own[is_for_thread ? ACCOUNT_BEHIND_THREAD : ACCOUNT_BEHIND_CLIENT] += us;
+}
+
 static void add_flow(struct totals *totals, const struct flow *flow, double us)
 {
 	int account = account_of(flow->root);
 
 	if (state_awaits_task(state_kind_of(flow->cause))) {
 		add_wait_for_task(totals, flow, us);
-	} else if (id_is_under(flow->cause, "client.queue")) {
-		return;
 	} else if (cause_is_queue(flow->cause)) {
-		totals->own[id_is_under(flow->cause, "server") ? ACCOUNT_SERVER_QUEUE
-							       : ACCOUNT_CLIENT_QUEUE] += us;
+		add_queue(totals, flow, us);
 	} else {
 		totals->own[account] += us;
 		if (account != PART_CLIENT_CPU && (id_is_under(flow->root, "connect") ||
@@ -179,6 +196,11 @@ static double ratio(double after, double before)
 	return before > 0 ? after / before : 1;
 }
 
+static double bunching(double queue_us, double cpu_us)
+{
+	return cpu_us > 0 ? queue_us / cpu_us : 0;
+}
+
 static double slowdown(const struct totals *totals, int neighbour, int cpu, int queue)
 {
 	double own = totals->own[cpu] + totals->own[queue];
@@ -219,18 +241,35 @@ static struct workload workload_as_run(const struct run *run, const struct ledge
 					    ACCOUNT_SERVER_QUEUE),
 		.client_slowdown = slowdown(totals, ACCOUNT_CLIENT_NEIGHBOUR, PART_CLIENT_CPU,
 					    ACCOUNT_CLIENT_QUEUE),
+		.server_bunching = bunching(own[ACCOUNT_BEHIND_SERVER], own[PART_SERVER_CPU]),
+		.client_bunching = bunching(own[ACCOUNT_BEHIND_CLIENT] + own[ACCOUNT_BEHIND_THREAD],
+					    own[PART_CLIENT_CPU]),
 		.stalled_share = own[ACCOUNT_STALLED] / ledger->cycle_us,
 		.variability = 1,
 	};
 
 	memcpy(w.own, own, sizeof(w.own));
 	memcpy(w.held, totals->lock_waits, sizeof(w.held));
+	w.own[PART_FLUSH] += own[ACCOUNT_GROUP_COMMIT];
 	read_machine(&w, run->facts);
 	add_background(&w, ledger, totals);
 	if (own[ACCOUNT_THROTTLED] > THROTTLED_SHARE * ledger->cycle_us)
 		w.quota_cores = rate * (own[PART_SERVER_CPU] + w.server_off_turn);
 	queueing_remove_load(&w, rate);
 	return w;
+}
+
+/* A leader that mainly flushes spends the rest of its hold waking up again: both go together. */
+static double flush_kept(const struct totals *before, const struct totals *after)
+{
+	double waiting = after->own[ACCOUNT_GROUP_COMMIT];
+
+	if (before->own[ACCOUNT_OTHERS_FLUSH] > before->own[ACCOUNT_GROUP_COMMIT] / 2)
+		waiting = fmin(waiting, before->own[ACCOUNT_GROUP_COMMIT] *
+						after->own[ACCOUNT_OTHERS_FLUSH] /
+						before->own[ACCOUNT_OTHERS_FLUSH]);
+	return ratio(after->own[PART_FLUSH] + waiting,
+		     before->own[PART_FLUSH] + before->own[ACCOUNT_GROUP_COMMIT]);
 }
 
 static void apply_change(struct workload *w, const struct totals *before,
@@ -240,6 +279,7 @@ static void apply_change(struct workload *w, const struct totals *before,
 
 	for (int account = 0; account < ACCOUNT_COUNT; account++)
 		kept[account] = ratio(after->own[account], before->own[account]);
+	kept[PART_FLUSH] = flush_kept(before, after);
 	for (int part = 0; part < PART_COUNT; part++) {
 		w->own[part] *= kept[part];
 		w->held[part] *= ratio(after->lock_waits[part], before->lock_waits[part]);
@@ -261,8 +301,12 @@ struct workload workload_measure(const struct run *run, const struct ledger *led
 	struct workload w = workload_as_run(run, ledger, &before);
 
 	apply_change(&w, &before, &after);
-	if (change && change->threads > 0)
+	if (change && change->threads > 0) {
+		w.client_bunching -=
+			bunching(before.own[ACCOUNT_BEHIND_THREAD], before.own[PART_CLIENT_CPU]) *
+			(1 - w.threads / change->threads);
 		w.threads = change->threads;
+	}
 	if (change && change->cores > 0)
 		w.cores = w.server_cores = w.client_cores = change->cores;
 	return w;
