@@ -165,7 +165,7 @@ static void other_processes_are_named(void **state G_GNUC_UNUSED)
 
 	assert_root(report, READ, 900);
 	assert_string_equal(get_string(root_of(report, READ), "process"),
-			    "another connection (pid 300)");
+			    "another connection, pid 300");
 	assert_root(report, "server.cpu", 100);
 	assert_string_equal(get_string(root_of(report, "server.cpu"), "process"),
 			    "parallel worker");

@@ -42,6 +42,7 @@ static const struct cause {
 	{"server.wait.lock.advisory", "advisory lock", CAUSE_DELAY, false},
 	{"server.wait.lwlock", "LWLock wait", CAUSE_DELAY, true},
 	{"server.wait.lwlock.walwrite", "waiting for another's WAL flush", CAUSE_DELAY, false},
+	{"server.wait.client.clientread", "idle in a transaction", CAUSE_DELAY, false},
 	{"server.wait.ipc", "IPC wait", CAUSE_DELAY, false},
 	{"server.wait.ipc.syncrep", "waiting for a standby", CAUSE_DELAY, false},
 	{"server.wait.timeout", "timer", CAUSE_DELAY, false},

@@ -124,7 +124,7 @@ static const char *name_process(const struct search *search, int task_index)
 		return intern(search, task->name ? task->name : "a worker process");
 	if (task->role != BURST_CONNECTION)
 		return NULL;
-	g_snprintf(text, sizeof(text), "another connection (pid %d)", task->pid);
+	g_snprintf(text, sizeof(text), "another connection, pid %d", task->pid);
 	return intern(search, text);
 }
 

@@ -137,16 +137,18 @@ static double tps_of(const struct predictor *predictor, const struct workload *w
 }
 
 /*
- * For how long the benchmark leaves the cores idle, from one transaction to the next. Time that is
- * taken from it goes in rare, long pieces, and leaves most transactions warm.
+ * For how long the benchmark's sleeps leave the cores idle, from one transaction to the next. Time
+ * that is taken from it goes in rare, long pieces, and leaves most transactions warm.
  */
 static double idle_us(struct workload w)
 {
+	double cpu_us = w.own[PART_SERVER_CPU] + w.own[PART_CLIENT_CPU];
+
 	w.server_slowdown = w.client_slowdown = 1;
 	w.quota_cores = INFINITY;
 	w.stalled_share = 0;
-	return fmax(1 / queueing_solve(&w).rate - w.own[PART_SERVER_CPU] - w.own[PART_CLIENT_CPU],
-		    0);
+	return fmin(fmax(1 / queueing_solve(&w).rate - cpu_us, 0),
+		    w.own[PART_DELAY] + w.own[PART_FLUSH]);
 }
 
 static void scale_cpu(struct workload *w, enum part part, double *off_turn, double cpu_us)

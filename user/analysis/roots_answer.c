@@ -54,14 +54,17 @@ static void say_root(json_t *report, const json_t *root)
 	const char *relation = get_string(root, "relation");
 	double wait_us, cycle_us = get_number(report, "cycle_us");
 	const char *wait = main_wait(root, &wait_us);
+	double own_us = get_number(root, "own_us_per_tx");
+	g_autofree char *cost = NULL;
 
 	report_say(report, "The main root cause, with %s of that time: %s%s%s%s.",
 		   figure_percent(get_number(root, "share")).text, get_string(root, "label"),
 		   process ? " (" : "", process ? process : "", process ? ")" : "");
 	if (!(wait_us >= NOTABLE_SHARE * cycle_us))
 		return;
-	report_say(report, "It takes %s itself, and causes %s of %s%s%s.",
-		   figure_duration(get_number(root, "own_us_per_tx")).text,
+	if (own_us > 0)
+		cost = g_strdup_printf("takes %s itself, and ", figure_duration(own_us).text);
+	report_say(report, "It %scauses %s of %s%s%s.", cost ? cost : "",
 		   figure_duration(wait_us).text, wait, relation ? " on " : "",
 		   relation ? relation : "");
 }

@@ -54,6 +54,8 @@ static const struct {
 struct totals {
 	double own[ACCOUNT_COUNT];
 	double lock_waits[PART_COUNT];
+	double lock_waits_alone[PART_COUNT]; /* without what neighbours add to the holders' CPU time
+					      */
 };
 
 static int account_of(const char *root)
@@ -95,7 +97,11 @@ static void add_wait_for_task(struct totals *totals, const struct flow *flow, do
 		totals->own[PART_DELAY] += us;
 		totals->own[ACCOUNT_WORKERS] += account == PART_SERVER_CPU ? us : 0;
 	} else if (leads_to_a_client(flow)) {
-		totals->lock_waits[part_of_hold(account)] += us;
+		enum part part = part_of_hold(account);
+
+		totals->lock_waits[part] += us;
+		totals->lock_waits_alone[part] +=
+			part == PART_DELAY || account < PART_COUNT ? us : 0;
 	} else {
 		totals->own[ACCOUNT_STALLED] += us;
 	}
@@ -282,7 +288,8 @@ static void apply_change(struct workload *w, const struct totals *before,
 	kept[PART_FLUSH] = flush_kept(before, after);
 	for (int part = 0; part < PART_COUNT; part++) {
 		w->own[part] *= kept[part];
-		w->held[part] *= ratio(after->lock_waits[part], before->lock_waits[part]);
+		w->held[part] *=
+			ratio(after->lock_waits_alone[part], before->lock_waits_alone[part]);
 	}
 	w->server_off_turn *= kept[PART_SERVER_CPU];
 	w->client_off_turn *= kept[PART_CLIENT_CPU];
