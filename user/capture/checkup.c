@@ -1,6 +1,5 @@
 #include "capture/checkup.h"
 
-#include <bpf/btf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <math.h>
@@ -23,7 +22,7 @@
 
 struct host {
 	const json_t *facts;
-	struct btf *kernel; /* NULL if it has no BTF */
+	GHashTable *tracepoints; /* NULL if the kernel has no BTF */
 	bool is_privileged;
 	int cpu; /* one that is online */
 };
@@ -48,7 +47,7 @@ static struct answer probe_tracing(const struct host *host)
 	struct tracer *tracer;
 	bool works;
 
-	if (!host->kernel)
+	if (!host->tracepoints)
 		return (struct answer){MISSING, "the kernel has no BTF type information"};
 	if (!host->is_privileged)
 		return needs_privileges;
@@ -61,9 +60,9 @@ static struct answer probe_tracing(const struct host *host)
 
 static struct answer probe_socket_tracepoints(const struct host *host)
 {
-	if (!host->kernel)
+	if (!host->tracepoints)
 		return (struct answer){UNTESTED, "it takes BTF to tell"};
-	if (support_has_tracepoint(host->kernel, "sk_data_ready"))
+	if (g_hash_table_contains(host->tracepoints, "sk_data_ready"))
 		return (struct answer){AVAILABLE, "the cheapest way to follow a round trip"};
 	return (struct answer){MISSING, "system calls are traced instead, at a higher cost"};
 }
@@ -183,11 +182,12 @@ static void probe_host(json_t *checkup)
 	};
 
 	support_capture_libbpf_log();
-	host.kernel = btf__load_vmlinux_btf();
+	host.tracepoints = support_list_tracepoints();
 	for (size_t i = 0; i < G_N_ELEMENTS(probes); i++)
 		add_answer(child_array(checkup, "observable"), probes[i].source,
 			   probes[i].probe(&host));
-	btf__free(host.kernel);
+	if (host.tracepoints)
+		g_hash_table_unref(host.tracepoints);
 }
 
 static struct answer probe_wait_events(const struct server *server)

@@ -1,8 +1,8 @@
 #include "capture/tracer.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <linux/perf_event.h>
+#include <malloc.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -28,7 +28,7 @@ struct attachment {
 
 struct tracer {
 	struct tracer_options options;
-	struct btf *kernel;
+	GHashTable *tracepoints;
 	struct pgtrace_bpf *skeleton;
 	struct shared_state shared;
 	GArray *attachments;
@@ -58,7 +58,7 @@ static bool follows_processes(const struct bpf_program *program)
 
 bool tracer_has_tracepoint(const struct tracer *tracer, const char *name)
 {
-	return support_has_tracepoint(tracer->kernel, name);
+	return g_hash_table_contains(tracer->tracepoints, name);
 }
 
 static bool has_required_tracepoints(const struct tracer *tracer)
@@ -131,9 +131,11 @@ struct tracer *tracer_open(const struct tracer_options *options)
 	support_capture_libbpf_log();
 	if (!support_check_privileges())
 		goto fail;
-	tracer->kernel = support_load_btf();
-	if (!tracer->kernel)
+	tracer->tracepoints = support_list_tracepoints();
+	if (!tracer->tracepoints) {
+		support_explain_missing_btf();
 		goto fail;
+	}
 	tracer->skeleton = pgtrace_bpf__open();
 	if (!tracer->skeleton) {
 		support_explain_failure("open the BPF programs", errno);
@@ -240,6 +242,7 @@ bool tracer_start(struct tracer *tracer)
 		support_explain_failure("load the BPF programs", -error);
 		return false;
 	}
+	malloc_trim(0); /* loading leaves some 20 MB of freed type information in the heap */
 	if (!share_maps(tracer) || !attach_tracepoints(tracer)) {
 		support_explain_failure("attach the BPF programs", errno);
 		return false;
@@ -303,7 +306,8 @@ void tracer_free(struct tracer *tracer)
 		munmap(tracer->shared.connections, array_size(tracer->skeleton->maps.connections));
 	ring_buffer__free(tracer->ring);
 	pgtrace_bpf__destroy(tracer->skeleton);
-	btf__free(tracer->kernel);
+	if (tracer->tracepoints)
+		g_hash_table_unref(tracer->tracepoints);
 	g_array_unref(tracer->attachments);
 	g_free(tracer);
 }

@@ -1,6 +1,6 @@
 /*
  * Measures what tracing costs. The kernel can time BPF programs, but that doubles their cost, so it
- * does so only in short random samples.
+ * does so only in short random samples. Switching it on patches kernel code, so they are few.
  */
 #include <bpf/bpf.h>
 #include <unistd.h>
@@ -9,9 +9,9 @@
 #include "capture/collector.h"
 #include "capture/kernel/shared.h"
 
-#define SAMPLE_NS (4 * NS_PER_MS)
-#define SHORTEST_GAP_NS (100 * NS_PER_MS)
-#define GAPS_PER_ELAPSED 20 /* samples thin out as the run goes on */
+#define SAMPLE_NS (10 * NS_PER_MS)
+#define SHORTEST_GAP_NS (300 * NS_PER_MS)
+#define GAPS_PER_ELAPSED 3 /* samples thin out as the run goes on */
 
 struct cost_reading {
 	int64_t at_ns, program_ns, round_trips;
@@ -83,6 +83,11 @@ static void end_sample(struct cost_state *state, const struct capture *capture)
 	state->program_ns += program_time_ns(capture) - state->start.program_ns;
 }
 
+static bool fits_in_duty_window(const struct capture *capture, int64_t now_ns)
+{
+	return now_ns >= capture->duty_from_ns && now_ns + SAMPLE_NS < capture->duty_until_ns;
+}
+
 static int64_t sample(void *memory, struct capture *capture)
 {
 	struct cost_state *state = memory;
@@ -93,8 +98,9 @@ static int64_t sample(void *memory, struct capture *capture)
 		end_sample(state, capture);
 	} else if (!state->start.at_ns) {
 		state->start.at_ns = monotonic_ns(); /* the first moments are not typical */
-	} else if (tracer_shared(capture->tracer)->control->paused) {
-		gap_ns = SHORTEST_GAP_NS / 4;
+	} else if (capture->duty_until_ns && !fits_in_duty_window(capture, monotonic_ns())) {
+		return capture->duty_from_ns > monotonic_ns() ? capture->duty_from_ns
+							      : monotonic_ns() + gap_ns / 10;
 	} else {
 		begin_sample(state, capture);
 		return state->error ? 0 : monotonic_ns() + SAMPLE_NS;

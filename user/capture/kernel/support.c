@@ -11,6 +11,8 @@
 
 #include "base/log.h"
 
+#define TRACEPOINT_TYPE "btf_trace_"
+
 static char first_warning[200];
 
 static bool has_capability(int capability)
@@ -38,26 +40,35 @@ bool support_check_privileges(void)
 	return false;
 }
 
-struct btf *support_load_btf(void)
+void support_explain_missing_btf(void)
 {
-	struct btf *kernel = btf__load_vmlinux_btf();
-
-	if (kernel)
-		return kernel;
 	log_error("cannot trace on a kernel without BTF type information");
 	log_detail("File \"/sys/kernel/btf/vmlinux\" is missing or unreadable.");
 	log_hint("Use a kernel built with CONFIG_DEBUG_INFO_BTF=y; in a container, mount /sys.");
-	return NULL;
 }
 
-bool support_has_tracepoint(const struct btf *kernel, const char *name)
+GHashTable *support_list_tracepoints(void)
 {
 	const char *disabled = g_getenv("PGTRACE_DISABLE");
 	g_auto(GStrv) disabled_names = g_strsplit(disabled ? disabled : "", ",", -1);
-	g_autofree char *type = g_strconcat("btf_trace_", name, NULL);
+	struct btf *kernel = btf__load_vmlinux_btf();
+	GHashTable *names;
 
-	return !g_strv_contains((const char *const *)disabled_names, name) &&
-	       btf__find_by_name_kind(kernel, type, BTF_KIND_TYPEDEF) > 0;
+	if (!kernel)
+		return NULL;
+	names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (__u32 id = 1; id < btf__type_cnt(kernel); id++) {
+		const struct btf_type *type = btf__type_by_id(kernel, id);
+		const char *name =
+			btf_is_typedef(type) ? btf__name_by_offset(kernel, type->name_off) : NULL;
+
+		if (name && g_str_has_prefix(name, TRACEPOINT_TYPE))
+			g_hash_table_add(names, g_strdup(name + strlen(TRACEPOINT_TYPE)));
+	}
+	for (char **name = disabled_names; *name; name++)
+		g_hash_table_remove(names, *name);
+	btf__free(kernel);
+	return names;
 }
 
 G_GNUC_PRINTF(2, 0)

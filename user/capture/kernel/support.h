@@ -1,16 +1,16 @@
 /* Whether this kernel and this process can trace, and what to do when not. */
 #pragma once
+#include <glib.h>
 #include <stdbool.h>
-
-struct btf;
 
 bool support_has_privileges(void);
 
-/* Each logs what is missing. */
+/* Logs what is missing. */
 bool support_check_privileges(void);
-struct btf *support_load_btf(void);
 
-bool support_has_tracepoint(const struct btf *kernel, const char *name);
+/* The set of the kernel's tracepoints, less those in PGTRACE_DISABLE. NULL without BTF. */
+GHashTable *support_list_tracepoints(void);
+void support_explain_missing_btf(void);
 
 /* Keeps libbpf quiet, unless PGTRACE_DEBUG is set. */
 void support_capture_libbpf_log(void);
