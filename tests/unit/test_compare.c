@@ -1,17 +1,7 @@
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include <cmocka.h>
-
 #include "analysis/compare.h"
+#include "analysis/compare/comparison.h"
+#include "support/checks.h"
 #include "support/synthetic.h"
-
-#define assert_near(value, expected, tolerance) assert_float_equal(value, expected, tolerance)
-#define assert_contains(text, part) assert_non_null(strstr(text, part))
 
 #define SHARED_CORE "{'server.cpu':12,'client.cpu':7,'unaccounted':1}"
 #define TWO_CORES                                                                                  \
@@ -143,10 +133,10 @@ static void one_run_a_side_explains_the_gap_without_a_verdict(G_GNUC_UNUSED void
 	assert_string_equal(get_string(document, "verdict"), "undecided");
 	assert_true(json_is_null(json_object_get(document, "interval_percent")));
 	assert_string_equal(get_string(first, "id"), "server.sched.idle_exit");
-	assert_near(get_number(first, "delta_us_per_tx"), 30, 0.01);
-	assert_near(get_number(first, "delta_tps"), -30e6 / (20 * 80), 1);
+	assert_close(get_number(first, "delta_us_per_tx"), 30, 0.01);
+	assert_close(get_number(first, "delta_tps"), -30e6 / (20 * 80), 1);
 	assert_true(json_is_null(json_object_get(first, "interval_tps")));
-	assert_near(get_number(cause(document, "unaccounted"), "delta_tps"), -625, 1);
+	assert_close(get_number(cause(document, "unaccounted"), "delta_tps"), -625, 1);
 	assert_contains(json_string_value(element(document, "answer", 0)),
 			"Most of the gap is waking idle cores");
 }
@@ -159,8 +149,8 @@ static void swapping_the_sides_negates_every_effect(G_GNUC_UNUSED void **state)
 	size_t index;
 
 	json_array_foreach(json_object_get(forth, "causes"), index, row)
-		assert_near(get_number(row, "delta_tps"),
-			    -get_number(cause(back, get_string(row, "id")), "delta_tps"), 0.1);
+		assert_close(get_number(row, "delta_tps"),
+			     -get_number(cause(back, get_string(row, "id")), "delta_tps"), 0.1);
 }
 
 static void more_clients_are_a_row_and_another_workload(G_GNUC_UNUSED void **state)
@@ -168,7 +158,7 @@ static void more_clients_are_a_row_and_another_workload(G_GNUC_UNUSED void **sta
 	json_auto_t *document = compare_two(RUN(SHARED_CORE), RUN(SHARED_CORE, .clients = 4));
 
 	assert_string_equal(get_string(element(document, "causes", 0), "id"), "clients");
-	assert_near(get_number(cause(document, "clients"), "delta_tps"), 150000, 1);
+	assert_close(get_number(cause(document, "clients"), "delta_tps"), 150000, 1);
 	assert_false(get_bool(document, "comparable"));
 	assert_true(warns(document, "not_comparable"));
 }
@@ -221,8 +211,8 @@ static void wal_sync_without_a_wait_event_is_still_wal_sync(G_GNUC_UNUSED void *
 						.facts = "{'server.major':16}"));
 
 	assert_string_equal(get_string(element(document, "causes", 0), "id"), "server.cpu");
-	assert_near(get_number(cause(document, "server.wait.io.walsync"), "delta_us_per_tx"), 0,
-		    0.1);
+	assert_close(get_number(cause(document, "server.wait.io.walsync"), "delta_us_per_tx"), 0,
+		     0.1);
 	assert_null(cause(document, "server.blocked.fdatasync"));
 	assert_string_equal(get_string(element(document, "one_sided", 0), "not_observed_in"), "A");
 }
@@ -252,8 +242,8 @@ static void a_cause_seen_on_one_side_only_is_not_blamed(G_GNUC_UNUSED void **sta
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		json_auto_t *document = compare_two(cases[i].blind, cases[i].seeing);
 
-		assert_near(get_number(cause(document, cases[i].merged), "us_per_tx_b"), 100, 0.1);
-		assert_near(get_number(element(document, "causes", 0), "delta_tps"), 0, 1);
+		assert_close(get_number(cause(document, cases[i].merged), "us_per_tx_b"), 100, 0.1);
+		assert_close(get_number(element(document, "causes", 0), "delta_tps"), 0, 1);
 		assert_non_null(element(document, "one_sided", 0));
 	}
 }
@@ -269,13 +259,13 @@ static void a_slower_clock_is_a_row_of_its_own(G_GNUC_UNUSED void **state)
 			    RUN("{'server.cpu':100}",
 				.facts = "{'cpu.calibration_us':40,'host.cpu_model':'new'}"));
 
-	assert_near(get_number(cause(measured, "server.cpu.clock"), "delta_us_per_tx"), 125, 0.1);
-	assert_near(get_number(cause(measured, "server.cpu"), "delta_us_per_tx"), 25, 0.1);
+	assert_close(get_number(cause(measured, "server.cpu.clock"), "delta_us_per_tx"), 125, 0.1);
+	assert_close(get_number(cause(measured, "server.cpu"), "delta_us_per_tx"), 25, 0.1);
 	assert_string_equal(get_string(cause(measured, "server.cpu.clock"), "method"), "estimated");
 	assert_string_equal(get_string(element(measured, "differences", 0), "key"),
 			    "clock.mean_mhz");
-	assert_near(get_number(cause(calibrated, "server.cpu.clock"), "delta_us_per_tx"), -100,
-		    0.1);
+	assert_close(get_number(cause(calibrated, "server.cpu.clock"), "delta_us_per_tx"), -100,
+		     0.1);
 }
 
 static void a_clock_is_not_blamed_twice_or_for_jitter(G_GNUC_UNUSED void **state)
@@ -345,13 +335,13 @@ static void untraced_rounds_judge_and_traced_ones_explain(G_GNUC_UNUSED void **s
 	ADD(a, .tps = 1, .round = 6);
 	document = compare(a, b);
 	side_a = json_object_get(json_object_get(document, "sides"), "a");
-	assert_near(get_number(document, "tps_a"), 52000, 0.1);
+	assert_close(get_number(document, "tps_a"), 52000, 0.1);
 	assert_true(get_bool(document, "paired"));
-	assert_near(bound(document, "interval_percent", 0), -75, 0.01);
-	assert_near(get_number(json_object_get(side_a, "tracing_cost"), "percent"), 100 * 2 / 52.0,
-		    0.01);
-	assert_near(get_number(cause(document, "server.sched.idle_exit"), "delta_us_per_tx"), 30,
-		    0.01);
+	assert_close(bound(document, "interval_percent", 0), -75, 0.01);
+	assert_close(get_number(json_object_get(side_a, "tracing_cost"), "percent"), 100 * 2 / 52.0,
+		     0.01);
+	assert_close(get_number(cause(document, "server.sched.idle_exit"), "delta_us_per_tx"), 30,
+		     0.01);
 	assert_non_null(cause(document, "tracing"));
 	assert_true(warns(document, "drift"));
 	assert_string_equal(get_string(element(document, "runs", 10), "excluded"),
@@ -375,8 +365,8 @@ static void no_run_is_dropped_silently(G_GNUC_UNUSED void **state)
 	json_object_update(first_run(b->pdata[4])->start, first_run(b->pdata[0])->start);
 	document = compare(a, b);
 	text = rendered(document, FORMAT_TEXT);
-	assert_near(get_number(document, "runs_a"), 6, 0);
-	assert_near(get_number(document, "runs_b"), 1, 0);
+	assert_close(get_number(document, "runs_a"), 6, 0);
+	assert_close(get_number(document, "runs_b"), 1, 0);
 	assert_true(get_bool(element(document, "runs", 3), "outlier"));
 	assert_contains(text, "A, run 4 (500 TPS)");
 	assert_contains(text, "cut short");
@@ -415,7 +405,7 @@ static void a_sweep_judges_each_count_and_names_what_grows(G_GNUC_UNUSED void **
 	assert_string_equal(
 		get_string(json_object_get(json_object_get(sweep, "growing"), "b"), "id"),
 		"server.wait.lwlock.procarray");
-	assert_near(get_number(document, "tps_b"), 40000, 1);
+	assert_close(get_number(document, "tps_b"), 40000, 1);
 }
 
 static void add_noisy(GPtrArray *side, GRand *random, double cpu_us, double sync_us, int round)
@@ -471,6 +461,85 @@ static void the_intervals_of_rows_cover_their_true_effects(G_GNUC_UNUSED void **
 	assert_in_range(none_covered, 89, 99);
 }
 
+/* 9,000 quick transactions and 1,000 that wait for a lock, each within 1% of the time given. */
+static void add_latencies(GPtrArray *side, int quick_us, int slow_us)
+{
+	struct recording *recording = make(RUN(SHARED_CORE));
+
+	json_array_append_new(
+		child_array(first_run(recording)->records, "latency"),
+		parse_json("{'buckets':[[%d,%d,9000],[%d,%d,1000]],'max_ns':%d,'bands':["
+			   "{'low_ns':0,'high_ns':500000,'count':9000,'times':{'server.cpu':1}},"
+			   "{'low_ns':500000,'high_ns':1e9,'count':1000,'times':{'server.wait.lock'"
+			   ":1}}]}",
+			   quick_us * 990, quick_us * 1010, slow_us * 990, slow_us * 1010,
+			   slow_us * 1010));
+	g_ptr_array_add(side, recording);
+}
+
+static json_t *compare_latencies(int quick_b_us, int slow_b_us)
+{
+	GPtrArray *a = new_side(), *b = new_side();
+
+	add_latencies(a, 100, 1000);
+	add_latencies(b, quick_b_us, slow_b_us);
+	return compare(a, b);
+}
+
+static void crossing_distributions_are_found_with_the_cause_of_the_tail(G_GNUC_UNUSED void **state)
+{
+	json_auto_t *crossing = compare_latencies(80, 4000), *apart = compare_latencies(200, 4000);
+	json_auto_t *alike = compare_latencies(99, 1020);
+	const json_t *tail = json_object_get(crossing, "tail");
+
+	assert_int_equal(json_array_size(json_object_get(tail, "crossings")), 1);
+	assert_close(get_number(element(tail, "crossings", 0), "percentile"), 90, 0.5);
+	assert_string_equal(get_string(element(tail, "crossings", 0), "slower_above"), "B");
+	assert_string_equal(get_string(element(tail, "causes", 0), "id"), "server.wait.lock");
+	assert_close(get_number(element(tail, "causes", 0), "delta_us"), 3000, 60);
+	assert_null(element(json_object_get(apart, "tail"), "crossings", 0));
+	assert_null(element(json_object_get(alike, "tail"), "crossings", 0));
+}
+
+static void the_waterfall_steps_from_a_to_b(G_GNUC_UNUSED void **state)
+{
+	json_auto_t *document = compare_two(RUN(SHARED_CORE), RUN(TWO_CORES));
+	g_autofree char *html = rendered(document, FORMAT_HTML);
+
+	assert_contains(html, "class=\"total\" x=\"0.00%\" width=\"100.00%\"");
+	assert_contains(html, "class=\"c-idle\" x=\"62.50%\" width=\"37.50%\"");
+	assert_contains(html, "class=\"total\" x=\"0.00%\" width=\"25.00%\"");
+	assert_contains(html, "<tr class=\"cause c-idle\">");
+}
+
+/* Lock waits make the gap, and all of them lead back to the flush. */
+static json_t *lead_with_difference(const char *key)
+{
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	json_auto_t *document = parse_json("{'causes':[{'id':'server.wait.lock.tuple','delta_tps':-"
+					   "90},{'id':'server.wait.io.walsync','delta_tps':-10}],"
+					   "'roots':[{'id':'server.wait.io.walsync','delta_tps':-"
+					   "100}],'differences':[{'key':'%s','a':'1','b':'2'}]}",
+					   key);
+
+	compare_lead(&(struct comparison){.sides = {{.traced = none}, {.traced = none}},
+					  .document = document});
+	return json_incref(json_object_get(document, "lead"));
+}
+
+static void the_root_leads_unless_only_its_queue_has_a_suspect(G_GNUC_UNUSED void **state)
+{
+	json_auto_t *new_disk = lead_with_difference("server.wal_device");
+	json_auto_t *less_data = lead_with_difference("pgbench.scale");
+
+	assert_string_equal(get_string(new_disk, "id"), "server.wait.io.walsync");
+	assert_string_equal(get_string(json_object_get(new_disk, "shows_as"), "id"),
+			    "server.wait.lock.tuple");
+	assert_string_equal(get_string(less_data, "id"), "server.wait.lock.tuple");
+	assert_string_equal(get_string(json_object_get(less_data, "waits_for"), "id"),
+			    "server.wait.io.walsync");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -490,6 +559,9 @@ int main(void)
 		cmocka_unit_test(a_sweep_judges_each_count_and_names_what_grows),
 		cmocka_unit_test(a_slow_flush_is_said_to_dwarf_a_real_change),
 		cmocka_unit_test(the_intervals_of_rows_cover_their_true_effects),
+		cmocka_unit_test(crossing_distributions_are_found_with_the_cause_of_the_tail),
+		cmocka_unit_test(the_waterfall_steps_from_a_to_b),
+		cmocka_unit_test(the_root_leads_unless_only_its_queue_has_a_suspect),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,16 +1,8 @@
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "analysis/statistics.h"
+#include "support/checks.h"
 
 #define SAMPLE(...)                                                                                \
 	((struct sample){(double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double)})
-#define assert_near(value, expected, tolerance) assert_true(fabs((value) - (expected)) <= tolerance)
 
 #define MARGIN 0.02
 #define TRIALS 10000
@@ -18,11 +10,11 @@
 
 static void critical_values_match_the_tables(G_GNUC_UNUSED void **state)
 {
-	assert_near(student_critical(0.05, 1), 12.7062, 1e-4);
-	assert_near(student_critical(0.05, 2), 4.3027, 1e-4);
-	assert_near(student_critical(0.05, 7), 2.3646, 1e-4);
-	assert_near(student_critical(0.01, 10), 3.1693, 1e-4);
-	assert_near(student_critical(0.05, 1e9), 1.9600, 1e-3);
+	assert_close(student_critical(0.05, 1), 12.7062, 1e-4);
+	assert_close(student_critical(0.05, 2), 4.3027, 1e-4);
+	assert_close(student_critical(0.05, 7), 2.3646, 1e-4);
+	assert_close(student_critical(0.01, 10), 3.1693, 1e-4);
+	assert_close(student_critical(0.05, 1e9), 1.9600, 1e-3);
 	assert_true(isnan(student_critical(0.05, 0)));
 	assert_true(isnan(student_critical(0.05, NAN)));
 }
@@ -33,17 +25,17 @@ static void pairing_cancels_what_rounds_share(G_GNUC_UNUSED void **state)
 	struct estimate paired = estimate_difference(a, b, PAIRED);
 	struct estimate unpaired = estimate_difference(a, b, UNPAIRED);
 
-	assert_near(paired.value, 10, 1e-9);
-	assert_near(paired.high, 10 + 4.3027 / sqrt(3), 1e-3);
-	assert_near(unpaired.standard_error, sqrt((100 * 100 + 101 * 101) / 3.0), 1e-9);
-	assert_near(unpaired.degrees_of_freedom, 4, 1e-3);
+	assert_close(paired.value, 10, 1e-9);
+	assert_close(paired.high, 10 + 4.3027 / sqrt(3), 1e-3);
+	assert_close(unpaired.standard_error, sqrt((100 * 100 + 101 * 101) / 3.0), 1e-9);
+	assert_close(unpaired.degrees_of_freedom, 4, 1e-3);
 }
 
 static void one_run_a_side_decides_nothing(G_GNUC_UNUSED void **state)
 {
 	struct estimate change = estimate_change(SAMPLE(100), SAMPLE(25), UNPAIRED);
 
-	assert_near(change.value, -0.75, 1e-12);
+	assert_close(change.value, -0.75, 1e-12);
 	assert_true(isnan(change.low) && isnan(change.high));
 	assert_int_equal(verdict_of(change, MARGIN), VERDICT_UNDECIDED);
 	assert_true(isnan(runs_to_decide(change, 1, MARGIN)));
@@ -71,8 +63,8 @@ static void more_runs_are_counted_from_the_spread(G_GNUC_UNUSED void **state)
 	struct estimate clear = estimate_change(a, SAMPLE(50, 51, 52, 50), PAIRED);
 
 	/* A deviation of 11.5% narrows to +-2% in (1.98 x 11.5 / 1.98)^2 = 133 rounds. */
-	assert_near(runs_to_decide(even, 4, MARGIN), 129, 2);
-	assert_near(runs_to_decide(clear, 4, MARGIN), 0, 0);
+	assert_close(runs_to_decide(even, 4, MARGIN), 129, 2);
+	assert_close(runs_to_decide(clear, 4, MARGIN), 0, 0);
 }
 
 static void outliers_and_drift_are_found(G_GNUC_UNUSED void **state)
@@ -83,8 +75,8 @@ static void outliers_and_drift_are_found(G_GNUC_UNUSED void **state)
 	assert_memory_equal(outlying, ((bool[6]){[2] = true}), sizeof(outlying));
 	find_outliers(SAMPLE(100, 100, 100, 100, 101, 100), outlying);
 	assert_memory_equal(outlying, ((bool[6]){false}), sizeof(outlying));
-	assert_near(find_drift(SAMPLE(110, 105, 101, 94, 90)), -0.204, 1e-3);
-	assert_near(find_drift(SAMPLE(110, 90, 105, 94, 101)), 0, 0);
+	assert_close(find_drift(SAMPLE(110, 105, 101, 94, 90)), -0.204, 1e-3);
+	assert_close(find_drift(SAMPLE(110, 90, 105, 94, 101)), 0, 0);
 }
 
 /* A machine on which runs are mostly alike, sometimes much slower, and change as it warms. */

@@ -4,6 +4,7 @@
 
 #include "analysis/compare/comparison.h"
 #include "base/figure.h"
+#include "base/text.h"
 
 #define LONGEST_VALUE 40
 
@@ -154,15 +155,24 @@ static void say_suspects(json_t *document, const json_t *lead)
 		say(document, "No recorded difference between the set-ups bears on it.");
 }
 
-static char *describe_family(const json_t *family)
+static char *name_family(const json_t *family)
 {
 	GString *text = g_string_new(get_string(family, "label"));
 
-	if (get_string(family, "relation"))
+	if (get_string(family, "relation") &&
+	    id_is_under(get_string(family, "id"), "server.wait.lock"))
 		g_string_append_printf(text, " on %s", get_string(family, "relation"));
 	if (get_string(family, "process"))
 		g_string_append_printf(text, " (%s, in %s)", get_string(family, "process"),
 				       get_string(family, "larger_in"));
+	return g_string_free(text, FALSE);
+}
+
+static char *describe_family(const json_t *family)
+{
+	g_autofree char *name = name_family(family);
+	GString *text = g_string_new(name);
+
 	if (isfinite(get_number(family, "us_per_tx_a")))
 		g_string_append_printf(text, ": %s -> %s per transaction",
 				       figure_duration(get_number(family, "us_per_tx_a")).text,
@@ -186,9 +196,15 @@ static void say_lead(json_t *document, const json_t *lead)
 	    : share > 0.5 ? "Most of"
 			  : "The largest part of",
 	    cause);
-	if (symptom)
-		say(document, "It shows up as %s.", get_string(symptom, "label"));
+	if (symptom) {
+		g_autofree char *name = name_family(symptom);
+
+		say(document, "It shows up as %s.", name);
+	}
 	say_suspects(document, lead);
+	if (json_object_get(lead, "waits_for"))
+		say(document, "At the root of these waits is %s.",
+		    get_string(json_object_get(lead, "waits_for"), "label"));
 }
 
 static void say_common_bottleneck(json_t *document, const json_t *bulk)

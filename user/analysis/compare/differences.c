@@ -74,10 +74,16 @@ static bool within_tolerance(const struct side sides[SIDES], const char *key)
 	       fabs(a - b) <= fmax(meaning->least_gap, meaning->tolerance * fmax(a, b));
 }
 
-/* A row that was not split, such as "server.cpu", holds whatever its parts would. */
+/* A row that was not split, such as "server.cpu", holds its parts; but not what a clock cost. */
+static bool overlaps(const char *id, const char *prefix)
+{
+	return id_is_under(id, prefix) ||
+	       (id_is_under(prefix, id) && !g_str_has_suffix(prefix, "clock"));
+}
+
 static bool bears_on(char *const *prefixes, const char *id)
 {
-	while (*prefixes && !id_is_under(id, *prefixes) && !id_is_under(*prefixes, id))
+	while (*prefixes && !overlaps(id, *prefixes))
 		prefixes++;
 	return *prefixes;
 }

@@ -150,7 +150,11 @@ static const struct fact_meaning meanings[] = {
 		 "server.wait.io.walinitsync",
 		 0.9, 60),
 	MEASURED("host.load", "load before the run", "", 0.5, 1),
+	IGNORED("setting.data_checksums"), /* which server.checksums has */
 	CHOICE("setting.*", NULL, "server connect"),
+	CHOICE("pgbench.duration_s", "duration (-T)", ""),
+	CHOICE("pgbench.transactions_per_client", "transactions (-t)", "client.finished"),
+	CHOICE("pgbench.vacuums", "vacuum before the run", ""),
 	CHOICE("ab.prepare", "preparation", ANY),
 
 	MEASURED("cpu.calibrated_mhz", "calibrated clock (MHz)", "", 0.1, 0),
@@ -160,6 +164,28 @@ static const struct fact_meaning meanings[] = {
 	IGNORED("stats.*"),
 	IGNORED("attach.*"),
 	IGNORED("trace.*"),
+	IGNORED("server.pid"),
+
+	/* These only restate a fact above. */
+	IGNORED("server.major"),
+	IGNORED("server.version_string"),
+	IGNORED("server.optimized"),
+	IGNORED("server.cpus"),
+	IGNORED("server.cpu_quota_file"),
+	IGNORED("server.shared_buffers_mb"),
+	IGNORED("server.shared_memory_mb"),
+	IGNORED("client.cpus"),
+	IGNORED("client.cpu_quota_file"),
+	IGNORED("pgbench.major"),
+	IGNORED("pgbench.command"),
+	IGNORED("pgbench.script_count"),
+	IGNORED("pgbench.custom_scripts"),
+	IGNORED("pgbench.writes"),
+	IGNORED("pgbench.pipelines"),
+	IGNORED("pgbench.branches"),
+	IGNORED("pgbench.sql_commands"),
+	IGNORED("pgbench.commits"),
+
 	SETUP("*", NULL, ""),
 };
 

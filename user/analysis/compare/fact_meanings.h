@@ -6,7 +6,7 @@ enum fact_role {
 	FACT_SETUP,    /* matters if a cause that it bears on changed */
 	FACT_WORKLOAD, /* the two sides did different work */
 	FACT_CHOICE,   /* somebody chose it, so it is shown whatever changed */
-	FACT_IGNORED,  /* an outcome of the run, or an accident of it */
+	FACT_IGNORED,  /* an outcome of the run, an accident of it, or said by another fact */
 };
 
 struct fact_meaning {

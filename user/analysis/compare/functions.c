@@ -14,7 +14,7 @@ static GPtrArray *traced_runs(const struct side *side)
 }
 
 /* A new array of {stack, us_per_tx}: the mean over the runs that have a profile. */
-static json_t *mean_stacks(const GPtrArray *runs)
+static json_t *mean_stacks(const GPtrArray *trials)
 {
 	json_auto_t *sums = json_object();
 	json_t *means = json_array(), *entry;
@@ -22,8 +22,10 @@ static json_t *mean_stacks(const GPtrArray *runs)
 	const char *stack;
 	size_t index;
 
-	for (guint i = 0; i < runs->len; i++) {
-		json_auto_t *stacks = profile_all_stacks(runs->pdata[i]);
+	for (guint i = 0; i < trials->len; i++) {
+		const struct trial *trial = trials->pdata[i];
+		const json_t *stacks =
+			json_object_get(json_object_get(trial->report, "profile"), "stacks");
 
 		profiled += json_array_size(stacks) > 0;
 		json_array_foreach(stacks, index, entry) {
@@ -53,6 +55,8 @@ void compare_functions(struct comparison *comparison)
 	json_object_set_new(comparison->document, "functions",
 			    profile_compare((const struct run *const *)a->pdata, a->len,
 					    (const struct run *const *)b->pdata, b->len));
-	json_object_set_new(child_object(sides, "a"), "stacks", mean_stacks(a));
-	json_object_set_new(child_object(sides, "b"), "stacks", mean_stacks(b));
+	json_object_set_new(child_object(sides, "a"), "stacks",
+			    mean_stacks(comparison->sides[SIDE_A].traced));
+	json_object_set_new(child_object(sides, "b"), "stacks",
+			    mean_stacks(comparison->sides[SIDE_B].traced));
 }

@@ -204,21 +204,55 @@ static void find_common_bottleneck(struct comparison *comparison, const json_t *
 	json_decref(sums);
 }
 
+/* NULL if the roots and the causes have the same family in front. */
+static json_t *symptom_of(const json_t *lead, const json_t *document)
+{
+	json_t *symptom = leading_family(json_object_get(document, "causes"));
+
+	if (symptom &&
+	    json_equal(json_object_get(symptom, "label"), json_object_get(lead, "label")))
+		g_clear_pointer(&symptom, json_decref);
+	return symptom;
+}
+
+static bool has_suspects(const json_t *family)
+{
+	return json_array_size(json_object_get(family, "suspects")) > 0;
+}
+
+/*
+ * A root can grow with no change of its own, when more clients come to queue behind it. So the
+ * queue leads instead, if a recorded difference bears on it and none on the root.
+ */
+static json_t *find_lead(const struct comparison *comparison, const json_t *rows)
+{
+	const json_t *differences = json_object_get(comparison->document, "differences");
+	json_t *root = leading_family(rows), *symptom;
+
+	if (!root)
+		return json_null();
+	name_suspects(root, differences);
+	name_culprit(comparison, root);
+	symptom = symptom_of(root, comparison->document);
+	if (!symptom)
+		return root;
+	name_suspects(symptom, differences);
+	json_object_set(symptom, "relation", json_object_get(root, "relation"));
+	json_object_set(symptom, "larger_in", json_object_get(root, "larger_in"));
+	set_string(symptom, "process", NULL);
+	if (has_suspects(symptom) && !has_suspects(root) && !get_string(root, "process")) {
+		json_object_set_new(symptom, "waits_for", root);
+		return symptom;
+	}
+	json_object_set_new(root, "shows_as", symptom);
+	return root;
+}
+
 void compare_lead(struct comparison *comparison)
 {
-	json_t *document = comparison->document, *causes = json_object_get(document, "causes");
-	json_t *roots = json_object_get(document, "roots");
-	json_t *rows = json_array_size(roots) ? roots : causes;
-	json_t *lead = leading_family(rows), *symptom = leading_family(causes);
+	json_t *document = comparison->document, *roots = json_object_get(document, "roots");
+	const json_t *rows = json_array_size(roots) ? roots : json_object_get(document, "causes");
 
-	json_object_set_new(document, "lead", lead ? lead : json_null());
-	if (lead) {
-		name_suspects(lead, json_object_get(document, "differences"));
-		name_culprit(comparison, lead);
-		if (symptom &&
-		    g_strcmp0(get_string(symptom, "label"), get_string(lead, "label")) != 0)
-			json_object_set(lead, "shows_as", symptom);
-	}
-	json_decref(symptom);
+	json_object_set_new(document, "lead", find_lead(comparison, rows));
 	find_common_bottleneck(comparison, rows);
 }
