@@ -134,6 +134,22 @@ static void print_tracing_costs(struct page *page, const json_t *comparison)
 				    : "estimated, and included in the figures");
 }
 
+/* The next step, where pgtrace has one to offer. */
+static void print_next_step(struct page *page, const json_t *comparison)
+{
+	const json_t *lead = json_object_get(comparison, "lead");
+	const char *id = get_string_or(lead, "id", "");
+
+	if (!json_is_array(json_object_get(comparison, "interval_percent")))
+		page_field(page, "For a verdict",
+			   "record each side with \"pgtrace run --repeat 5\", or on one machine "
+			   "use \"pgtrace ab\"");
+	if (!get_bool(lead, "may_be_noise") &&
+	    (g_str_has_suffix(id, ".idle_exit") || g_str_has_suffix(id, ".low_clock")))
+		page_field(page, "Check it", "pgtrace prove --cause %s -- (%s's command)", id,
+			   get_string(lead, "larger_in"));
+}
+
 void print_comparison_notes(struct page *page, const json_t *comparison)
 {
 	const json_t *entry;
@@ -144,6 +160,7 @@ void print_comparison_notes(struct page *page, const json_t *comparison)
 		print_command(page, sides[s].name,
 			      json_object_get(side_of(comparison, &sides[s]), "command"));
 	print_tracing_costs(page, comparison);
+	print_next_step(page, comparison);
 	json_array_foreach(json_object_get(comparison, "not_observed"), index, entry)
 		page_field(page, index ? "" : "Not observed", "%s in %s (%s)",
 			   get_string(entry, "source"), get_string(entry, "sides"),

@@ -5,7 +5,9 @@
 #include "render/compare_rows.h"
 #include "render/sections.h"
 
-#define MOST_DIFFERENCES 12
+#define MOST_DIFFERENCES 10
+#define LONG_VALUE 40
+#define MOST_WORDS 200
 #define MOST_NAMES_FOLDED 6
 
 static void print_interval_cell(struct page *page, const json_t *interval, const char *unit)
@@ -92,34 +94,46 @@ void print_effects(struct page *page, const json_t *comparison)
 	print_one_sided(page, comparison);
 }
 
-static const char *shown_value(const json_t *difference, const char *side)
+/* Of a long list, such as compiler flags, only the words that the other side lacks. */
+static char *shown_value(const char *value, const char *other)
 {
-	const char *value = get_string(difference, side);
+	g_auto(GStrv) words = g_strsplit(value, " ", MOST_WORDS);
+	g_auto(GStrv) other_words = g_strsplit(other, " ", MOST_WORDS);
+	GString *shown;
 
-	return *value ? value : "none";
+	if (value[0] != '-' || strlen(value) < LONG_VALUE)
+		return g_strdup(*value ? value : "none");
+	shown = g_string_new("...");
+	for (char **word = words; *word; word++) {
+		if (!g_strv_contains((const char *const *)other_words, *word))
+			g_string_append_printf(shown, " %s", *word);
+	}
+	return g_string_free(shown, FALSE);
 }
 
-static void print_difference(struct page *page, const json_t *difference)
+static void print_difference(struct page *page, const json_t *difference, const json_t *previous)
 {
-	page_cell(page, "%s", get_string(difference, "label"));
-	page_cell(page, "%s", shown_value(difference, "a"));
-	page_cell(page, "%s", shown_value(difference, "b"));
-	page_cell(page, "%s", get_string_or(difference, "bears_on_label", "-"));
+	const char *cause = get_string(difference, "bears_on_label");
+	g_autofree char *a = shown_value(get_string(difference, "a"), get_string(difference, "b"));
+	g_autofree char *b = shown_value(get_string(difference, "b"), get_string(difference, "a"));
+
+	if (!previous || g_strcmp0(cause, get_string(previous, "bears_on_label")) != 0)
+		page_heading(page, "Differences that bear on: %s",
+			     cause ? cause : "no measured cause");
+	page_bullet(page, "%s: %s -> %s", get_string(difference, "label"), a, b);
 }
 
 void print_differences(struct page *page, const json_t *comparison)
 {
 	g_autoptr(GString) folded = g_string_new(NULL);
 	size_t index, shown = 0, others = 0, unknown = 0;
-	const json_t *difference;
+	const json_t *difference, *previous = NULL;
 
 	json_array_foreach(json_object_get(comparison, "differences"), index, difference) {
 		if (get_bool(difference, "relevant") && shown < MOST_DIFFERENCES) {
-			if (shown++ == 0) {
-				page_heading(page, "Differences between the set-ups");
-				page_table(page, "what", "A", "B", "bears on", NULL);
-			}
-			print_difference(page, difference);
+			shown++;
+			print_difference(page, difference, previous);
+			previous = difference;
 		} else if (!get_string(difference, "a") || !get_string(difference, "b")) {
 			unknown++;
 		} else if (++others <= MOST_NAMES_FOLDED) {
@@ -127,7 +141,8 @@ void print_differences(struct page *page, const json_t *comparison)
 					       get_string(difference, "label"));
 		}
 	}
-	page_table_end(page);
+	if (shown == 0 && others + unknown > 0)
+		page_heading(page, "Differences");
 	if (others > MOST_NAMES_FOLDED)
 		g_string_append_printf(folded, " and %zu more", others - MOST_NAMES_FOLDED);
 	if (others > 0)

@@ -8,7 +8,7 @@
 
 #define ROW_PX 17
 #define DEEPEST 64
-#define NARROWEST_SHARE 0.002
+#define NARROWEST_SHARE 0.004
 #define NARROWEST_LABELLED 0.03
 #define KERNEL_SUFFIX "_[k]"
 

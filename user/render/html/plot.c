@@ -167,7 +167,7 @@ static void draw_axes(const struct plot *plot)
 		markup(plot->out,
 		       "<text x=\"50%%\" y=\"100%%\" dy=\"35\" text-anchor=\"middle\">%s</text>\n",
 		       plot->x.title);
-	markup(plot->out, "<text x=\"-44\" y=\"-10\">%s</text>\n", plot->y.title);
+	markup(plot->out, "<text x=\"-44\" y=\"-12\">%s</text>\n", plot->y.title);
 }
 
 void plot_begin(struct plot *plot)

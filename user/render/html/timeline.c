@@ -73,7 +73,7 @@ static void draw_tooltips(const struct plot *plot, const json_t *timeline, bool 
 /* `spans` are events or episodes, in time order. */
 static void draw_spans(const struct plot *plot, const json_t *spans, const char *text_key)
 {
-	double free_from = 3; /* the title of the axis is at the left */
+	double free_from = 0;
 	const json_t *span;
 	size_t index;
 
@@ -86,8 +86,8 @@ static void draw_spans(const struct plot *plot, const json_t *spans, const char 
 
 		if (index == MOST_EVENTS)
 			break;
-		plot_mark(plot, start, has_room || index == 0 ? kind : NULL);
-		if (has_room || index == 0)
+		plot_mark(plot, start, has_room ? kind : NULL);
+		if (has_room)
 			free_from = plot_x(plot, start) + LABEL_ROOM;
 		plot_open_band(plot, "span", start, end);
 		markup_tooltip(plot->out, "rect", "%s at %.1f s: %s", kind, start,
