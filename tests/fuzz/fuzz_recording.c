@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/compare.h"
 #include "analysis/report.h"
 #include "fuzzer.h"
 #include "recording/reader.h"
@@ -32,16 +33,43 @@ static void render_and_check(const json_t *document, enum format format)
 	if (!g_utf8_validate_len(text, length, NULL))
 		abort();
 	for (size_t index = 0; index < length; index++) {
-		if ((unsigned char)text[index] < ' ' && text[index] != '\n')
+		if ((unsigned char)text[index] < ' ' && text[index] != '\n' &&
+		    !(format == FORMAT_HTML && text[index] == '\t'))
 			abort();
 	}
 	free(text);
 }
 
+/* Odd runs against even ones; a single run is on both sides. */
+static void compare_halves(const struct recording *recording, enum format format)
+{
+	struct recording halves[2] = {*recording, *recording};
+	GPtrArray *sides[2];
+	json_t *comparison;
+
+	for (guint side = 0; side < 2; side++) {
+		halves[side].runs = g_ptr_array_new();
+		for (guint run = MIN(side, recording->runs->len - 1); run < recording->runs->len;
+		     run += 2)
+			g_ptr_array_add(halves[side].runs, recording->runs->pdata[run]);
+		sides[side] = g_ptr_array_new();
+		g_ptr_array_add(sides[side], &halves[side]);
+	}
+	comparison = compare_recordings(sides[0], sides[1], DEFAULT_MARGIN_PERCENT);
+	if (comparison)
+		render_and_check(comparison, format);
+	json_decref(comparison);
+	for (guint side = 0; side < 2; side++) {
+		g_ptr_array_unref(halves[side].runs);
+		g_ptr_array_unref(sides[side]);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const enum format formats[] = {FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON};
-	struct time_range range = size % 4 ? WHOLE_RUN : (struct time_range){0.15, 0.75};
+	static const enum format formats[] = {FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON,
+					      FORMAT_HTML};
+	struct time_range range = size % 5 ? WHOLE_RUN : (struct time_range){0.15, 0.75};
 	struct recording *recording = read_bytes(data, size);
 	json_t *report;
 
@@ -50,6 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	report = report_of_recording(recording, range);
 	render_and_check(report, formats[size % G_N_ELEMENTS(formats)]);
 	json_decref(report);
+	compare_halves(recording, formats[size % G_N_ELEMENTS(formats)]);
 	recording_free(recording);
 	return 0;
 }

@@ -1,0 +1,152 @@
+"""`compare` and `ab` on real servers. The plants are tens of times larger than any noise."""
+
+import shlex
+import signal
+
+import pytest
+
+import rig
+from rig.comparisons import Comparison, quota
+from rig.scenarios import Stage
+
+FLUSH_US = 200_000
+
+
+def assert_effects_add_up(document):
+    gap = document["tps_b"] - document["tps_a"]
+    for ledger in ["causes", "roots"]:
+        assert sum(row["delta_tps"] for row in document[ledger]) == pytest.approx(gap, abs=1e-3)
+    sizes = [abs(row["delta_tps"]) for row in document["causes"]]
+    assert sizes == sorted(sizes, reverse=True)
+
+
+def test_a_quota_is_blamed_and_named(pgtrace):
+    comparison = Comparison(quota(3), "server.cpu_quota")
+    document, faults = comparison.make(Stage(pgtrace, rig.default_major(), 1))
+    assert faults == []
+    assert document["differences"][0]["key"] == "server.cpu_quota"
+    assert (document["verdict"], document["interval_percent"]) == ("undecided", None)
+    assert document["comparable"]
+    assert_effects_add_up(document)
+
+
+def test_a_wait_is_one_row_across_majors(pgtrace, shared_cluster):
+    old, new = (
+        pgtrace.run(server.pgbench("-f", server.script("select pg_sleep(0.05);"), "-t", 10))
+        for server in map(shared_cluster, [10, 18])
+    )
+    document = pgtrace.json("compare", old.recording, new.recording)
+    row = next(row for row in document["causes"] if row["id"] == "server.wait.timeout.pgsleep")
+    assert min(row["us_per_tx_a"], row["us_per_tx_b"]) > 25_000
+    assert document["comparable"]
+    assert "server.version" in [entry["key"] for entry in document["differences"]]
+    assert_effects_add_up(document)
+
+
+@pytest.fixture(scope="module")
+def experiment(pgtrace, module_cluster):
+    """Two rounds in which the hooks give B a slow flush, and log what they do."""
+    log, output = pgtrace.folder / "hooks.log", pgtrace.folder / "experiment"
+    with rig.SlowFdatasync(0) as disk:
+        command = shlex.join(module_cluster(preload=[disk]).pgbench("-N", "-t", 3))
+        document = pgtrace.json(
+            "ab",
+            *("-o", output, "--rounds", 2, "-a", command, "-b", command),
+            *("--prepare", f"printf '(' >>{log}", "--cleanup", f"printf ') ' >>{log}"),
+            *("--prepare-a", f"printf A >>{log}; {disk.set_command(0)}"),
+            *("--prepare-b", f"printf B >>{log}; {disk.set_command(FLUSH_US)}"),
+            *("--cleanup-a", f"printf a >>{log}", "--cleanup-b", f"printf b >>{log}"),
+        )
+    return document, output, log.read_text().split()
+
+
+def test_ab_judges_by_untraced_runs_and_explains_by_traced_ones(experiment):
+    document, _, _ = experiment
+    untraced = [run["tps"] for run in document["runs"] if run["side"] == "B" and not run["traced"]]
+    assert document["tps_b"] == pytest.approx(sum(untraced) / 2)
+    assert (document["runs_a"], document["paired"]) == (2, True)
+    assert document["lead"]["id"] == "server.wait.io.walsync"
+    assert "ab.prepare" in document["lead"]["suspects"]
+    assert all(row["interval_tps"] for row in document["causes"])
+    assert document["sides"]["a"]["tracing_cost"]["method"] == "measured"
+    assert_effects_add_up(document)
+
+
+def test_ab_interleaves_the_sides_between_their_hooks(experiment):
+    _, _, runs = experiment
+    pairs = list(zip(runs[::2], runs[1::2]))
+    assert len(pairs) == 1 + 2 * 2
+    assert pairs[1:].count(("(Aa)", "(Bb)")) == pairs[1:].count(("(Bb)", "(Aa)")) == 2
+
+
+def test_compare_repeats_what_ab_said(pgtrace, experiment):
+    document, output, _ = experiment
+    assert pgtrace.json("compare", output / "a.pgtrace", "--vs", output / "b.pgtrace") == document
+    text = pgtrace.call("compare", output / "a.pgtrace", output / "b.pgtrace").stdout
+    assert text.startswith(document["headline"])
+    assert max(map(len, text.splitlines())) <= 80
+
+
+@pytest.fixture
+def quick(cluster):
+    return shlex.join(cluster.pgbench("-S", "-t", 20))
+
+
+def test_a_wide_gap_is_different(pgtrace, cluster, quick):
+    slow = shlex.join(cluster.pgbench("-f", cluster.script("select pg_sleep(0.3);"), "-t", 1))
+    document = pgtrace.json("ab", "--no-trace", "--rounds", 6, "-a", quick, "-b", slow)
+    assert (document["verdict"], document["comparable"]) == ("different", False)
+    assert document["interval_percent"][1] < 0
+
+
+def test_a_sweep_needs_no_privileges_without_tracing(pgtrace, quick, folder):
+    arguments = ["--no-trace", "--rounds", 2, "--clients", "3,1", "-a", quick, "-b", quick]
+    document = pgtrace.json("ab", *arguments, prefix=rig.as_user("nobody"), cwd=folder)
+    assert [point["clients"] for point in document["sweep"]["points"]] == [1, 3]
+    assert document["causes"] == []
+    assert sorted(path.name for path in folder.glob("*/*")) == ["a.pgtrace", "b.pgtrace"]
+
+
+def test_an_interrupted_experiment_keeps_its_finished_rounds(pgtrace, quick, folder):
+    log = folder / "log"
+    log.touch()
+    process = pgtrace.start(
+        *("ab", "--format", "json", "--no-trace", "--warm-up", 0, "-o", folder / "out"),
+        *("--prepare", f"printf p >>{log}; test $(wc -c <{log}) -lt 11 || exec sleep 60"),
+        *("--cleanup", f"printf c >>{log}", "-a", quick, "-b", quick),
+    )
+    rig.wait_until(lambda: len(log.read_text()) == 11, "the sixth run", timeout=60)
+    process.send_signal(signal.SIGINT)
+    document = pgtrace.parse(pgtrace.finish(process, 128 + signal.SIGINT).stdout)
+    assert log.read_text() == "pc" * 6
+    assert (document["runs_a"], document["runs_b"]) == (2, 2)
+    assert [run["round"] for run in document["runs"] if run["excluded"]] == [3]
+
+
+@pytest.mark.parametrize(
+    "arguments, status, message",
+    [
+        (["-b", "exit 7"], 7, "B failed with status 7"),
+        (["-b", "true"], 125, "pgbench"),
+        (["-b", "true", "--prepare-b", "false"], 125, "prepare B ended with status 1"),
+        ([], 125, "two commands"),
+        (["-b", "pgbench", "stray"], 125, "stray"),
+        (["-b", "true", "--rounds", 0], 125, "--rounds"),
+        (["-b", "true", "--margin", "nan"], 125, "--margin"),
+        (["-b", "true", "--clients", "1,x"], 125, "client"),
+        (["-b", "true", "-o", "no/such"], 125, "could not create folder"),
+    ],
+)
+def test_ab_stops_at_a_failure_and_leaves_nothing(
+    pgtrace, quick, folder, arguments, status, message
+):
+    done = pgtrace.call("ab", "--no-trace", "-a", quick, *arguments, status=status, cwd=folder)
+    assert message in done.stderr
+    assert (done.stdout, list(folder.iterdir())) == ("", [])
+
+
+@pytest.mark.parametrize(
+    "operands", [[], ["a"], ["a", "b", "c"], ["a", "--vs"], ["a", "--vs", "b", "--vs", "c"]]
+)
+def test_compare_needs_two_sides(pgtrace, operands):
+    assert "--vs in between" in pgtrace.call("compare", *operands, status=125).stderr
