@@ -167,7 +167,8 @@ struct solution queueing_solve(const struct workload *w)
 			low = rate;
 	}
 	load = load_at(w, low);
-	return (struct solution){.rate = low * (1 - w->stalled_share), .limit = find_limit(&load)};
+	return (struct solution){.rate = low * (1 - w->stalled_share) - w->lost_rate,
+				 .limit = find_limit(&load)};
 }
 
 /* The time for which a lock must be held to cause this much waiting. */
@@ -201,7 +202,7 @@ void queueing_remove_load(struct workload *w, double rate)
 {
 	double flush = w->own[PART_FLUSH], stretches[PART_COUNT];
 
-	rate /= 1 - w->stalled_share;
+	rate = (rate + w->lost_rate) / (1 - w->stalled_share);
 	turn_waits_into_holds(w, rate);
 	/* The stretch depends on the result. It lies between 1 and 1.5, so this settles at once. */
 	for (int i = 0; i < BISECTIONS; i++)

@@ -28,6 +28,8 @@ struct workload {
 	 */
 	double server_bunching, client_bunching;
 	double stalled_share; /* of all time, whatever the rate */
+	double lost_rate;     /* by the last transactions, which a timed run waits for, whatever the
+				 rate */
 
 	/* 1: arrivals and service times are random, and queues form early. 0: like clockwork. */
 	double variability;

@@ -15,6 +15,7 @@ enum account {
 	ACCOUNT_CLIENT_NEIGHBOUR,
 	ACCOUNT_THROTTLED,
 	ACCOUNT_STALLED,
+	ACCOUNT_FINISHED,
 	ACCOUNT_SERVER_QUEUE,
 	ACCOUNT_CLIENT_QUEUE,
 	ACCOUNT_BEHIND_SERVER, /* these three hold the two above, and client.queue, by root */
@@ -42,7 +43,7 @@ static const struct {
 	{"client.sched.throttled", ACCOUNT_STALLED},
 	{"server.wait.io.walsync", PART_FLUSH},
 	{"server.wait.io.walwrite", PART_FLUSH},
-	{"client.finished", ACCOUNT_STALLED},
+	{"client.finished", ACCOUNT_FINISHED},
 	{"connect.client", PART_CLIENT_CPU},
 	{"connect.postmaster", PART_SERVER_CPU},
 	{"connect.authentication", PART_SERVER_CPU},
@@ -236,7 +237,8 @@ static struct workload workload_as_run(const struct run *run, const struct ledge
 				       const struct totals *totals)
 {
 	const double *own = totals->own;
-	double rate = ledger->tps / 1e6;
+	double rate = ledger->tps / 1e6, finished_share = own[ACCOUNT_FINISHED] / ledger->cycle_us;
+	bool is_timed = get_number(run->facts, "pgbench.duration_s") > 0;
 	struct workload w = {
 		.clients = ledger->clients,
 		.server_off_turn = count_us_per_tx(ledger, "server.off_turn_ns"),
@@ -250,7 +252,9 @@ static struct workload workload_as_run(const struct run *run, const struct ledge
 		.server_bunching = bunching(own[ACCOUNT_BEHIND_SERVER], own[PART_SERVER_CPU]),
 		.client_bunching = bunching(own[ACCOUNT_BEHIND_CLIENT] + own[ACCOUNT_BEHIND_THREAD],
 					    own[PART_CLIENT_CPU]),
-		.stalled_share = own[ACCOUNT_STALLED] / ledger->cycle_us,
+		.stalled_share = (own[ACCOUNT_STALLED] + (is_timed ? 0 : own[ACCOUNT_FINISHED])) /
+				 ledger->cycle_us,
+		.lost_rate = is_timed ? rate * finished_share / (1 - finished_share) : 0,
 		.variability = 1,
 	};
 
@@ -260,7 +264,7 @@ static struct workload workload_as_run(const struct run *run, const struct ledge
 	read_machine(&w, run->facts);
 	add_background(&w, ledger, totals);
 	if (own[ACCOUNT_THROTTLED] > THROTTLED_SHARE * ledger->cycle_us)
-		w.quota_cores = rate * (own[PART_SERVER_CPU] + w.server_off_turn);
+		w.quota_cores = (rate + w.lost_rate) * (own[PART_SERVER_CPU] + w.server_off_turn);
 	queueing_remove_load(&w, rate);
 	return w;
 }
@@ -296,7 +300,14 @@ static void apply_change(struct workload *w, const struct totals *before,
 	w->thread_blocked *= kept[ACCOUNT_THREAD_BLOCKED];
 	w->server_slowdown = 1 + (w->server_slowdown - 1) * kept[ACCOUNT_SERVER_NEIGHBOUR];
 	w->client_slowdown = 1 + (w->client_slowdown - 1) * kept[ACCOUNT_CLIENT_NEIGHBOUR];
-	w->stalled_share *= kept[ACCOUNT_STALLED];
+	if (w->lost_rate > 0) {
+		w->lost_rate *= kept[ACCOUNT_FINISHED];
+		w->stalled_share *= kept[ACCOUNT_STALLED];
+	} else {
+		w->stalled_share *=
+			ratio(after->own[ACCOUNT_STALLED] + after->own[ACCOUNT_FINISHED],
+			      before->own[ACCOUNT_STALLED] + before->own[ACCOUNT_FINISHED]);
+	}
 	if (kept[ACCOUNT_THROTTLED] < 1)
 		w->quota_cores = INFINITY;
 }
