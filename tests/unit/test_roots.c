@@ -172,6 +172,21 @@ static void other_processes_are_named(void **state G_GNUC_UNUSED)
 	json_decref(report);
 }
 
+static void a_holder_that_was_never_seen_asleep_is_still_named(void **state G_GNUC_UNUSED)
+{
+	const struct scene scenes[] = {
+		{STRANGER, "server.cpu", 999, 1000, NOBODY, true},
+		{WAITER, XID, 0, 1000, STRANGER, false},
+		{0},
+	};
+	json_t *report = report_of("{'" XID "':1000}", scenes);
+
+	assert_root(report, XID, 1000);
+	assert_string_equal(get_string(root_of(report, XID), "process"),
+			    "another connection, pid 300");
+	json_decref(report);
+}
+
 static void assert_all_kept(const char *cause, const struct scene *scenes)
 {
 	g_autofree char *causes = g_strdup_printf("{'%s':900,'server.cpu':100}", cause);
@@ -255,6 +270,7 @@ int main(void)
 		cmocka_unit_test(waits_go_down_the_chain),
 		cmocka_unit_test(a_holder_off_its_turn_leads_to_its_client),
 		cmocka_unit_test(other_processes_are_named),
+		cmocka_unit_test(a_holder_that_was_never_seen_asleep_is_still_named),
 		cmocka_unit_test(what_cannot_be_followed_keeps_its_id),
 		cmocka_unit_test(queues_go_to_whoever_is_served),
 		cmocka_unit_test(long_waits_are_not_underrated),

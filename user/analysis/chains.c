@@ -85,10 +85,10 @@ static void move_to_waker(const struct search *search, struct walk *walk)
 	if (is_lock && (walk->span->subject != BURST_NONE || !walk->last_lock))
 		walk->last_lock = walk->span;
 	move_to_task(search, walk, walk->span->waker);
+	role = role_of(search, walk->last_task);
+	walk->is_foreign |= is_lock && role != BURST_BACKEND;
 	if (!walk->span)
 		return;
-	role = role_of(search, walk->span->task);
-	walk->is_foreign |= is_lock && role != BURST_BACKEND;
 	if (role == BURST_BACKEND && !walk->span->on_turn && is_lock)
 		move_to_client(search, walk);
 	else if (role == BURST_CLIENT || (kind_of(search, walk->span) == STATE_NO_WORK &&
@@ -141,7 +141,8 @@ static struct chain_end follow_instant(struct search *search, const struct burst
 			   state_awaits_task(kind_of(search, wait));
 	end.root = end.is_handed_on ? intern(search, walk.root) : end.cause;
 	end.is_foreign = walk.is_foreign;
-	if (end.is_handed_on)
+	/* A holder that has slept since before the trace has no known state, but it has a name. */
+	if (end.is_handed_on || end.is_foreign)
 		end.process = name_process(search, walk.last_task);
 	subject = (walk.last_lock ? walk.last_lock : wait)->subject;
 	if (subject != BURST_NONE) {

@@ -104,10 +104,7 @@ static const char *name_neighbour(const json_t *report, const char *id)
 	const json_t *cause = find_by_id(json_object_get(report, "causes"), id);
 	const json_t *detail = json_array_get(json_object_get(cause, "details"), 0);
 
-	if (!g_str_has_suffix(id, ".runqueue.other") ||
-	    !(get_number(detail, "share") >= NAMED_SHARE))
-		return NULL;
-	return get_string(detail, "name");
+	return get_number(detail, "share") >= NAMED_SHARE ? get_string(detail, "name") : NULL;
 }
 
 static void add_names(const struct section *section, json_t *row, const struct root *root)
@@ -122,8 +119,9 @@ static void add_names(const struct section *section, json_t *row, const struct r
 	else
 		set_string(row, "relation", oid ? get_string(names, oid) : NULL);
 	set_string(row, "statement", commonest(root, offsetof(struct chain_end, statement)));
-	set_string(row, "process",
-		   process ? process : name_neighbour(section->analysis->report, root->id));
+	if (g_str_has_suffix(root->id, ".runqueue.other"))
+		process = name_neighbour(section->analysis->report, root->id);
+	set_string(row, "process", process);
 }
 
 static void add_prediction(const struct section *section, json_t *row, const struct root *root,
