@@ -33,11 +33,11 @@ def test_facts_say_where_each_side_ran(pgtrace, new_cluster):
 def test_quota(pgtrace, new_cluster):
     cluster = new_cluster()
     script = cluster.script("select count(*) from generate_series(1, 20000);\n")
-    with rig.CpuQuota(cluster, percent=3) as quota:
+    with rig.CpuQuota(cluster, percent=6) as quota:
         doctor = pgtrace.json("doctor", "-D", cluster.data)
-        report = pgtrace.run(cluster.pgbench("-f", script, "-t", 15)).report
+        report = pgtrace.run(cluster.pgbench("-f", script, "-t", 25)).report
         throttled_ms = quota.throttled_us() / 1000
-    assert report["facts"]["server.cpu_quota"] == pytest.approx(0.03)
+    assert report["facts"]["server.cpu_quota"] == pytest.approx(0.06)
     assert 0 < report["facts"]["server.throttled_ms"] <= throttled_ms + 1
     assert str(quota.folder) in findings(report)["cpu_quota"]["fix"]
     assert "throttling_mismatch" not in findings(report)

@@ -7,6 +7,7 @@ import pytest
 import rig
 
 PLANT_US = 3000
+FAST_SAMPLING = {"PGTRACE_SAMPLE_HZ": "2003"}
 HOT = rig.ExtraCpu.FUNCTION
 
 
@@ -14,10 +15,11 @@ HOT = rig.ExtraCpu.FUNCTION
 def planted(pgtrace, module_cluster):
     """Runs without and with the plant, and its size by its own clock."""
     with rig.ExtraCpu(0) as plant:
-        command = module_cluster(preload=[plant]).pgbench("-S", "-T", 2)
-        without = pgtrace.run(command)
+        # Counts rather than durations, so that a busy machine gives as many samples.
+        cluster = module_cluster(preload=[plant])
+        without = pgtrace.run(cluster.pgbench("-S", "-t", 2000), env=FAST_SAMPLING)
         plant.set(PLANT_US)
-        trace = pgtrace.run(command)
+        trace = pgtrace.run(cluster.pgbench("-S", "-t", 300))
         calls, us = plant.measured()
         yield without, trace, us / calls
 
@@ -73,7 +75,7 @@ def test_a_library_that_only_the_backend_loaded_is_named(pgtrace, cluster):
 
 
 def test_connecting_is_kept_apart(pgtrace, cluster):
-    trace = pgtrace.run(cluster.pgbench("-S", "-C", "-t", 100), env={"PGTRACE_SAMPLE_HZ": "2003"})
+    trace = pgtrace.run(cluster.pgbench("-S", "-C", "-t", 100), env=FAST_SAMPLING)
     groups = {(g["side"], g["phase"]): g["samples"] for g in trace.records("profile")[0]["groups"]}
     assert groups["server", "connecting"] >= 20
     assert trace.report["profile"]["connecting"]
