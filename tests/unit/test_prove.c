@@ -56,6 +56,25 @@ static void verdicts_follow_the_intervals(void **state G_GNUC_UNUSED)
 	assert_verdict("not_removed", 2, 1.01, 9);
 }
 
+static void a_wait_is_referred_to_its_root(void **state G_GNUC_UNUSED)
+{
+	json_t *report = parse_json(
+		"{'roots':[{'id':'server.wait.io.walsync','label':'flushing WAL','us_per_tx':9,"
+		"'includes':[{'id':'server.wait.lock.tuple','us_per_tx':8}]}],"
+		"'causes':[{'id':'server.wait.lock.tuple','us_per_tx':8}]}");
+	const char *cause = get_string(proof_find_cause(report, "server.wait.lock"), "id");
+	json_t *obstacles = json_array();
+	json_t *proof = proof_with_instructions(report, cause, obstacles);
+
+	assert_string_equal(cause, "server.wait.lock.tuple");
+	assert_null(proof_find_cause(report, "server.wait.lo"));
+	assert_non_null(
+		strstr(get_string(proof, "instructions"), "--cause server.wait.io.walsync"));
+	json_decref(proof);
+	json_decref(obstacles);
+	json_decref(report);
+}
+
 static struct plan *plan_for(const struct intervention *intervention, const char *facts)
 {
 	json_t *report = parse_json("{'facts':%s}", facts);
@@ -182,6 +201,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(verdicts_follow_the_intervals),
+		cmocka_unit_test(a_wait_is_referred_to_its_root),
 		cmocka_unit_test(commands_are_changed_in_place),
 		cmocka_unit_test(pointless_changes_are_refused),
 		cmocka_unit_test(the_governor_is_put_back),

@@ -1,7 +1,10 @@
 #include "analysis/proof.h"
 
+#include <string.h>
+
 #include "analysis/advice.h"
 #include "analysis/root_groups.h"
+#include "base/text.h"
 
 #define PROOF_SCHEMA 1
 
@@ -11,14 +14,53 @@
 const json_t *proof_find_cause(const json_t *report, const char *id)
 {
 	static const char *const tables[] = {"root_groups", "roots", "causes"};
+	const json_t *row, *largest_under = NULL;
+	size_t rank;
 
 	for (size_t i = 0; id && i < G_N_ELEMENTS(tables); i++) {
-		const json_t *row = find_by_id(json_object_get(report, tables[i]), id);
-
-		if (row)
-			return row;
+		json_array_foreach(json_object_get(report, tables[i]), rank, row) {
+			if (strcmp(get_string_or(row, "id", ""), id) == 0)
+				return row;
+			if (id_is_under(get_string_or(row, "id", ""), id) &&
+			    get_number(row, "us_per_tx") >
+				    get_number_or(largest_under, "us_per_tx", 0))
+				largest_under = row;
+		}
 	}
-	return NULL;
+	return largest_under;
+}
+
+/* The root that takes most of a wait, or NULL if the wait is not handed on. */
+static const json_t *root_behind(const json_t *report, const char *cause)
+{
+	const json_t *root, *best = NULL;
+	double most_us = 0;
+	size_t rank;
+
+	json_array_foreach(json_object_get(report, "roots"), rank, root) {
+		double us = get_number(find_by_id(json_object_get(root, "includes"), cause),
+				       "us_per_tx");
+
+		if (us > most_us) {
+			most_us = us;
+			best = root;
+		}
+	}
+	return best;
+}
+
+static void set_instructions(json_t *proof, const json_t *report, const char *cause)
+{
+	const struct root_group *group = root_group_find(cause);
+	bool is_group = group && strcmp(group->id, cause) == 0;
+	const char *advice = advice_for(is_group ? group->prefixes[0] : cause);
+	const json_t *root = root_behind(report, cause);
+
+	if (root)
+		set_format(proof, "instructions", "%s Or test its main root, %s, with --cause %s.",
+			   advice, get_string_or(root, "label", ""), get_string_or(root, "id", ""));
+	else
+		set_string(proof, "instructions", advice);
 }
 
 static json_t *new_range(double low, double high)
@@ -68,8 +110,6 @@ json_t *proof_with_instructions(const json_t *report, const char *cause, json_t 
 {
 	const json_t *row = proof_find_cause(report, cause);
 	const json_t *range = json_object_get(row, "tps_range");
-	const struct root_group *group = root_group_find(cause);
-	bool is_group = group && g_strcmp0(group->id, cause) == 0;
 	json_t *proof = new_proof(report, cause);
 	const struct prediction prediction = {
 		.tps = get_number(row, "tps_if_removed"),
@@ -79,7 +119,7 @@ json_t *proof_with_instructions(const json_t *report, const char *cause, json_t 
 	};
 
 	set_string(proof, "verdict", "untested");
-	set_string(proof, "instructions", advice_for(is_group ? group->prefixes[0] : cause));
+	set_instructions(proof, report, cause);
 	set_predicted(proof, &prediction, get_number(report, "tps"));
 	json_object_set(proof, "obstacles", obstacles);
 	return proof;

@@ -20,5 +20,5 @@ json_t *proof_of_experiment(const json_t *report, const char *cause,
 /* For a cause that pgtrace cannot remove. `obstacles` is [{id, reason}], by intervention. */
 json_t *proof_with_instructions(const json_t *report, const char *cause, json_t *obstacles);
 
-/* The report's group, root or cause with this id, in that order of preference; or NULL. */
+/* The report's group, root or cause with this id, else the largest under it; or NULL. */
 const json_t *proof_find_cause(const json_t *report, const char *id);

@@ -152,21 +152,21 @@ static bool choose_named_intervention(struct trial *trial)
 /* Leaves the plan NULL for a cause that no intervention here removes. */
 static bool choose_by_cause(struct trial *trial)
 {
-	trial->cause = trial->request->cause ? trial->request->cause
-					     : get_string(roots_main(trial->report), "id");
-	if (!proof_find_cause(trial->report, trial->cause)) {
-		log_error("the run spent no time in \"%s\"",
-			  trial->cause ? trial->cause : "a root");
-		log_hint("Its main root is %s; \"pgtrace run --format json\" lists them all.",
-			 get_string_or(roots_main(trial->report), "id", "unknown"));
-		return false;
-	}
+	const char *main_root = get_string_or(roots_main(trial->report), "id", "unaccounted");
+	const char *named = trial->request->cause ? trial->request->cause : main_root;
+	const json_t *row = proof_find_cause(trial->report, named);
+
+	trial->cause = get_string_or(row, "id", named);
 	for (const struct intervention *const *each = interventions; *each && !trial->plan;
 	     each++) {
 		if (addresses(*each, trial->cause))
 			try_intervention(trial, *each);
 	}
-	return true;
+	if (row || trial->plan || json_array_size(trial->obstacles) > 0)
+		return true;
+	log_error("the run spent no time in \"%s\"", named);
+	log_hint("Its main root is %s; \"pgtrace run --format json\" lists them all.", main_root);
+	return false;
 }
 
 static bool announce(const struct trial *trial)
