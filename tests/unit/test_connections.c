@@ -37,6 +37,20 @@ static void parts_add_up_to_pgbenchs_figure(G_GNUC_UNUSED void **state)
 	json_decref(report);
 }
 
+static void uneven_threads_are_a_part_and_not_a_gap(G_GNUC_UNUSED void **state)
+{
+	struct synthetic *synthetic = synthetic_new();
+	json_t *report;
+
+	synthetic_put(
+		synthetic, "connect",
+		"{'connections':3,'threads':2,'wall_ns':4e6,'times':{'connect.postmaster':6e6}}");
+	report = report_and_free(synthetic_finish(synthetic));
+	assert_close(number_at(report, "connections/parts/connect.slowest_thread/ms"), 1, 1e-6);
+	assert_close(number_at(report, "connections/parts/unaccounted/ms"), 0, 1e-6);
+	json_decref(report);
+}
+
 static void a_sweep_names_the_part_that_grows(G_GNUC_UNUSED void **state)
 {
 	struct synthetic *synthetic = synthetic_new();
@@ -68,6 +82,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(parts_add_up_to_pgbenchs_figure),
+		cmocka_unit_test(uneven_threads_are_a_part_and_not_a_gap),
 		cmocka_unit_test(a_sweep_names_the_part_that_grows),
 	};
 

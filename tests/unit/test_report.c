@@ -65,6 +65,7 @@ static void no_tps_is_lost_while_the_rate_is_met(G_GNUC_UNUSED void **state)
 	assert_true(json_is_null(json_at(met, "causes/server.cpu/tps_lost")));
 	assert_true(number_at(missed, "causes/server.cpu/tps_lost") > 0);
 	assert_contains(answer, "fell short");
+	assert_contains(string_at(met, "headline"), "(100 us without pauses)");
 	json_decref(met);
 	json_decref(missed);
 }

@@ -6,6 +6,8 @@
 #include "analysis/sections.h"
 #include "base/figure.h"
 
+#define NOTABLE_PAUSE 0.05
+
 /* [{id: words, share}], largest first. */
 static json_t *rank_themes(const struct ledger *ledger)
 {
@@ -90,6 +92,11 @@ static void write_headline(struct analysis *analysis)
 				       ledger->clients_inferred ? "active connection" : "client",
 				       strcmp(clients.text, "1") == 0 ? "" : "s",
 				       figure_duration(ledger->cycle_us).text);
+	if (isfinite(ledger->cycle_us) && ledger_share(ledger, "client.think") >= NOTABLE_PAUSE)
+		g_string_append_printf(
+			line, " (%s without pauses)",
+			figure_duration(ledger->cycle_us - ledger_sum(ledger, "client.think"))
+				.text);
 	set_string(analysis->report, "headline", line->str);
 }
 

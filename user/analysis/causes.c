@@ -73,6 +73,7 @@ static const struct cause {
 	{"connect.backlog", "connecting: listen backlog", CAUSE_DELAY, false},
 	{"connect.postmaster", "connecting: postmaster, fork", CAUSE_DELAY, false},
 	{"connect.authentication", "connecting: authentication", CAUSE_DELAY, false},
+	{"connect.slowest_thread", "waiting for the slowest thread", CAUSE_DELAY, false},
 	{"connect.startup", "backend start-up", CAUSE_DELAY, false},
 	{"connect.startup.cpu", "backend start-up: running", CAUSE_WORK, false},
 	{"connect.startup.page_fault", "backend start-up: page faults", CAUSE_WORK, false},

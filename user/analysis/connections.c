@@ -23,7 +23,7 @@ static void add_part(json_t *parts, const char *id, double ms, double total_ms, 
 
 /*
  * Threads connect side by side, each its own clients in turn, so the parts are those of the mean
- * thread. pgbench waits for the slowest; the difference stays in "unaccounted". NULL if unknown.
+ * thread. pgbench waits for the slowest, and the difference is a part too. NULL if unknown.
  */
 static json_t *connection_ledger(const struct run *run)
 {
@@ -55,6 +55,11 @@ static json_t *connection_ledger(const struct run *run)
 			break;
 		add_part(parts, id, ms, whole_ms, count / threads);
 		total_ms += ms;
+	}
+	if (threads > 1 && wall_ms > total_ms) {
+		add_part(parts, "connect.slowest_thread", wall_ms - total_ms, whole_ms,
+			 count / threads);
+		total_ms = wall_ms;
 	}
 	sort_by_number(parts, "ms");
 	add_part(parts, "unaccounted", whole_ms - total_ms, whole_ms, count / threads);
