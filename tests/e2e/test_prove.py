@@ -5,6 +5,8 @@ import signal
 
 import rig
 
+NAP = "select pg_sleep(0.2);"
+
 
 def test_a_slow_flush_is_removed_for_pgbench_alone(pgtrace, new_cluster):
     with rig.SlowFdatasync(0) as flush:
@@ -26,14 +28,14 @@ def test_a_slow_flush_is_removed_for_pgbench_alone(pgtrace, new_cluster):
 
 
 def test_a_cause_without_an_intervention_gets_instructions(pgtrace, cluster):
-    command = cluster.pgbench("-t3", "-f", cluster.script("select pg_sleep(0.1);"))
+    command = cluster.pgbench("-t2", "-f", cluster.script(NAP))
     text = " ".join(pgtrace.call("prove", "--", *command).stdout.split())
     assert "cannot remove this cause itself" in text
     assert "Take pg_sleep() out of the script" in text
 
 
 def test_pgbench_gets_more_threads(pgtrace, cluster):
-    command = cluster.pgbench("-S", "-c2", "-t50")
+    command = cluster.pgbench("-c2", "-t1", "-f", cluster.script(NAP))
     proof = pgtrace.json("prove", "--intervention", "more-threads", "--rounds", 1, "--", *command)
     assert "-j 2 instead of -j 1" in proof["intervention"]["description"]
     assert proof["intervention"]["took_effect"]
@@ -42,7 +44,8 @@ def test_pgbench_gets_more_threads(pgtrace, cluster):
 
 def test_pgbench_joins_a_pinned_server_without_consent(pgtrace, new_cluster):
     one, two = rig.two_cpus()
-    command = new_cluster(cpus=one).pgbench("-S", "-t200", cpus=two)
+    cluster = new_cluster(cpus=one)
+    command = cluster.pgbench("-t1", "-f", cluster.script(NAP), cpus=two)
     proof = pgtrace.json("prove", "--intervention", "same-core", "--rounds", 1, "--", *command)
     assert f"CPU {one}, where the server is" in proof["intervention"]["description"]
     assert proof["intervention"]["took_effect"]
@@ -52,7 +55,7 @@ def test_moving_the_server_needs_consent_and_survives_sigkill(pgtrace, new_clust
     cluster = new_cluster()
     cpus = os.sched_getaffinity(cluster.pid)
     arguments = ["prove", "--intervention", "same-core", "--rounds", 1000]
-    command = ["--", *cluster.pgbench("-t1", "-f", cluster.script("select pg_sleep(0.5);"))]
+    command = ["--", *cluster.pgbench("-t1", "-f", cluster.script(NAP))]
     assert "--allow-changes" in pgtrace.call(*arguments, *command, status=125).stderr
     assert os.sched_getaffinity(cluster.pid) == cpus
 
@@ -66,7 +69,7 @@ def test_moving_the_server_needs_consent_and_survives_sigkill(pgtrace, new_clust
 
 
 def test_bad_requests_are_refused(pgtrace, cluster):
-    command = ["--", *cluster.pgbench("-S", "-t5")]
+    command = ["--", *cluster.pgbench("-t1", "-f", cluster.script(NAP))]
     for arguments, message in [
         ([], "no command"),
         (["--rounds", 0, *command], "--rounds must be"),

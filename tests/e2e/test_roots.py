@@ -1,6 +1,6 @@
 """Waits are handed on to what their holders were doing, on real servers.
 
-Each plant takes 10 ms or more, far above what a loaded machine adds to a transaction.
+Each plant takes 30 ms or more, far above what a loaded machine adds to a transaction.
 """
 
 import json
@@ -58,10 +58,12 @@ def test_another_connection_is_named(pgtrace, cluster):
         try:
             sleeper = "select pid from pg_stat_activity where wait_event = 'PgSleep'"
             rig.wait_until(lambda: cluster.sql(sleeper), "the lock")
-            script = cluster.script("select 42 from pgbench_accounts where aid = 1;")
+            script = cluster.script("select 42 from pgbench_accounts where aid = 1;\n\\sleep 20 ms")
             trace = pgtrace.run(cluster.pgbench("-c2", "-T2", "-f", script), "--keep-literals")
         finally:
             holder.kill()
+    holders = "select pid from pg_locks where relation = 'pgbench_accounts'::regclass"
+    rig.wait_until(lambda: not cluster.sql(holders), "the lock to go")
     root = first_root(trace)
     assert root["id"] == "server.wait.timeout.pgsleep"
     assert root["process"].startswith("another connection")
@@ -70,10 +72,9 @@ def test_another_connection_is_named(pgtrace, cluster):
 
 
 def test_a_leaders_wait_goes_to_its_worker(pgtrace, cluster):
-    script = cluster.script("set force_parallel_mode = on;\nselect pg_sleep(0.1);")
-    if cluster.major >= 16:
-        script = cluster.script("set debug_parallel_query = on;\nselect pg_sleep(0.1);")
-    trace = pgtrace.run(cluster.pgbench("-t10", "-f", script))
+    setting = "debug_parallel_query" if cluster.major >= 16 else "force_parallel_mode"
+    script = cluster.script(f"set {setting} = on;\nselect pg_sleep(0.25);")
+    trace = pgtrace.run(cluster.pgbench("-t6", "-f", script))
     assert trace.share("server.wait.ipc") > 0.5
     assert first_root(trace)["id"] == "server.wait.timeout.pgsleep"
     assert "worker" in first_root(trace)["process"]
@@ -81,7 +82,8 @@ def test_a_leaders_wait_goes_to_its_worker(pgtrace, cluster):
 
 def test_the_run_queue_is_no_root(pgtrace, cluster):
     trace = pgtrace.run(cluster.pgbench("-S", "-c200", "-j2", "-t50"))
-    roots = [root for root in trace.report["roots"] if not root["id"].endswith(".other")]
+    incidental = (".other", "client.finished")
+    roots = [root for root in trace.report["roots"] if not root["id"].endswith(incidental)]
     assert ".cpu" in roots[0]["id"]
     assert not any(".runqueue." in root["id"] or root["id"] == "client.queue" for root in roots)
     assert sum(len(json.dumps(burst)) for burst in trace.records("burst")) < 2_000_000

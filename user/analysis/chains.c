@@ -1,6 +1,7 @@
 #include "analysis/chains.h"
 
 #include "analysis/burst_index.h"
+#include "base/sql.h"
 #include "base/text.h"
 
 /* Instants followed for each cause in a burst: evenly spread, so a share is good to about 1%. */
@@ -13,7 +14,9 @@
 struct search {
 	struct chains *chains;
 	GHashTable *known_ends; /* a set of those in chains->ends */
+	GHashTable *examples;	/* statement without literals -> the first one seen */
 	const struct burst_index *index;
+	const char **statements; /* the examples for this burst's subjects, or NULL until needed */
 	int64_t steps_left;
 };
 
@@ -115,6 +118,23 @@ static const char *intern(const struct search *search, const char *text)
 	return text ? g_string_chunk_insert_const(search->chains->strings, text) : NULL;
 }
 
+/* Statements that differ only in their literals count as one. */
+static const char *statement_of(const struct search *search, int subject)
+{
+	const char *text = burst_subject_at(search->index->burst, subject)->statement;
+	const char **example = &search->statements[subject];
+	char *shape;
+
+	if (*example || !text)
+		return *example;
+	shape = sql_without_literals(text);
+	*example = g_hash_table_lookup(search->examples, shape);
+	if (!*example)
+		*example = intern(search, text);
+	g_hash_table_insert(search->examples, shape, (void *)*example);
+	return *example;
+}
+
 static const char *name_process(const struct search *search, int task_index)
 {
 	const struct burst_task *task = burst_task_at(search->index->burst, task_index);
@@ -149,7 +169,7 @@ static struct chain_end follow_instant(struct search *search, const struct burst
 		const struct burst_subject *about = burst_subject_at(search->index->burst, subject);
 
 		end.relation = intern(search, about->relation);
-		end.statement = intern(search, about->statement);
+		end.statement = statement_of(search, subject);
 	}
 	return end;
 }
@@ -248,8 +268,10 @@ static void follow_burst(const struct burst_index *index, void *context)
 	const struct burst *burst = index->burst;
 	g_autoptr(GPtrArray) by_state =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autofree const char **statements = g_new0(const char *, burst->subjects->len);
 	struct search *search = context;
 
+	search->statements = statements;
 	search->index = index;
 	search->steps_left = (int64_t)burst->spans->len * STEPS_PER_SPAN;
 	for (guint state = 0; state < burst->states->len; state++)
@@ -289,7 +311,9 @@ struct chains *chains_follow(const struct run *run, struct time_range range)
 {
 	struct chains *chains = g_new0(struct chains, 1);
 	g_autoptr(GHashTable) known_ends = g_hash_table_new(hash_end, ends_are_alike);
-	struct search search = {.chains = chains, .known_ends = known_ends};
+	g_autoptr(GHashTable) examples =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct search search = {.chains = chains, .known_ends = known_ends, .examples = examples};
 
 	chains->ends = g_ptr_array_new_with_free_func(g_free);
 	chains->strings = g_string_chunk_new(1024);

@@ -71,8 +71,29 @@ static void add_includes(json_t *row, const struct root *root)
 	json_object_set_new(row, "includes", rank_causes(totals));
 }
 
+static bool is_lock_wait(const struct flow *flow)
+{
+	return flow->end && state_kind_of(flow->cause) == STATE_LOCK;
+}
+
+/* A lock wait that began before its burst has no subject, so the others stand in for it. */
+static double weight_of_known_subjects(const struct root *root)
+{
+	double all_us = 0, known_us = 0;
+
+	for (guint i = 0; i < root->flows->len; i++) {
+		const struct flow *flow = root->flows->pdata[i];
+
+		if (is_lock_wait(flow)) {
+			all_us += flow->us_per_tx;
+			known_us += flow->end->statement ? flow->us_per_tx : 0;
+		}
+	}
+	return known_us > 0 ? all_us / known_us : 1;
+}
+
 /* The commonest value of one string of struct chain_end, if it is common enough. */
-static const char *commonest(const struct root *root, size_t field)
+static const char *commonest(const struct root *root, size_t field, double lock_weight)
 {
 	g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	double most_us = NAMED_SHARE * root->us_per_tx;
@@ -89,7 +110,7 @@ static const char *commonest(const struct root *root, size_t field)
 			total = g_new0(double, 1);
 			g_hash_table_insert(totals, (void *)name, total);
 		}
-		*total += flow->us_per_tx;
+		*total += flow->us_per_tx * (is_lock_wait(flow) ? lock_weight : 1);
 		if (*total > most_us) {
 			most_us = *total;
 			best = name;
@@ -111,14 +132,16 @@ static void add_names(const struct section *section, json_t *row, const struct r
 {
 	const json_t *names =
 		json_object_get(run_last_record(section->analysis->run, "relations"), "names");
-	const char *oid = commonest(root, offsetof(struct chain_end, relation));
-	const char *process = commonest(root, offsetof(struct chain_end, process));
+	double weight = weight_of_known_subjects(root);
+	const char *oid = commonest(root, offsetof(struct chain_end, relation), weight);
+	const char *process = commonest(root, offsetof(struct chain_end, process), 1);
 
 	if (oid && !get_string(names, oid))
 		set_format(row, "relation", "relation %s", oid);
 	else
 		set_string(row, "relation", oid ? get_string(names, oid) : NULL);
-	set_string(row, "statement", commonest(root, offsetof(struct chain_end, statement)));
+	set_string(row, "statement",
+		   commonest(root, offsetof(struct chain_end, statement), weight));
 	if (g_str_has_suffix(root->id, ".runqueue.other"))
 		process = name_neighbour(section->analysis->report, root->id);
 	set_string(row, "process", process);
