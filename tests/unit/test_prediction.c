@@ -138,6 +138,23 @@ static void there_is_no_prediction_without_a_closed_loop(void **state G_GNUC_UNU
 	}
 }
 
+static void slack_does_not_lead_the_report(void **state G_GNUC_UNUSED)
+{
+	json_t *reports[] = {
+		report_of(1, "{'pgbench.rate':1000}", "{'client.think':900,'server.cpu':100}",
+			  NULL),
+		report_of(4, "{}", "{'client.finished':900,'server.cpu':100}", NULL),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
+		g_autofree char *text = rendered(reports[i], FORMAT_TEXT);
+
+		assert_string_equal(get_string(roots_main(reports[i]), "id"), "server.cpu");
+		assert_non_null(strstr(text, "90% of that is slack"));
+		json_decref(reports[i]);
+	}
+}
+
 static void ranges_hold_their_predictions(void **state G_GNUC_UNUSED)
 {
 	static const char *const ids[] = {
@@ -186,6 +203,7 @@ int main(void)
 		cmocka_unit_test(both_sides_idle_exits_go_together),
 		cmocka_unit_test(warmer_cores_raise_the_top_of_the_range),
 		cmocka_unit_test(there_is_no_prediction_without_a_closed_loop),
+		cmocka_unit_test(slack_does_not_lead_the_report),
 		cmocka_unit_test(ranges_hold_their_predictions),
 	};
 

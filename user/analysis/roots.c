@@ -251,10 +251,26 @@ void analyse_roots(struct analysis *analysis)
 	root_ledger_free(section.roots);
 }
 
+/* Time in which pgbench asks for nothing, and that nobody could save. */
+static bool is_slack(const json_t *report, const json_t *root)
+{
+	const char *id = get_string_or(root, "id", "");
+
+	return strcmp(id, "client.finished") == 0 ||
+	       (strcmp(id, "client.think") == 0 && get_bool(report, "paced"));
+}
+
 const json_t *roots_main(const json_t *report)
 {
-	const json_t *root = json_array_get(json_object_get(report, "roots"), 0);
 	const json_t *group = json_array_get(json_object_get(report, "root_groups"), 0);
+	const json_t *root;
+	size_t rank;
 
-	return get_number(group, "us_per_tx") > get_number(root, "us_per_tx") ? group : root;
+	json_array_foreach(json_object_get(report, "roots"), rank, root) {
+		if (!is_slack(report, root))
+			return get_number(group, "us_per_tx") > get_number(root, "us_per_tx")
+				       ? group
+				       : root;
+	}
+	return NULL;
 }

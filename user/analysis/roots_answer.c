@@ -48,6 +48,16 @@ static const char *main_wait(const json_t *root, double *us_per_tx)
 	return words;
 }
 
+static void say_what_is_passed_over(json_t *report, const json_t *root)
+{
+	const json_t *first = json_array_get(json_object_get(report, "roots"), 0);
+
+	if (get_number(first, "share") > get_number(root, "share"))
+		report_say(report, "%s of that is slack (%s).",
+			   figure_percent(get_number(first, "share")).text,
+			   get_string(first, "label"));
+}
+
 static void say_root(json_t *report, const json_t *root)
 {
 	const char *process = get_string(root, "process");
@@ -92,6 +102,7 @@ bool roots_say_answer(json_t *report)
 
 	if (!id || strcmp(id, "unaccounted") == 0 || state_awaits_task(state_kind_of(id)))
 		return false;
+	say_what_is_passed_over(report, root);
 	say_root(report, root);
 	say_prediction(report, root);
 	return true;
