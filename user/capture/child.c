@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "capture/file_limit.h"
 #include "capture/interrupt.h"
 #include "capture/process_tree.h"
 #include "capture/secrets.h"
@@ -109,6 +110,7 @@ static G_GNUC_NORETURN void execute(char *const *command, char **environment, in
 	int error;
 
 	hide_privileged_descriptors();
+	file_limit_restore();
 	environ = environment; /* execvp() searches the PATH that it finds here */
 	if (dup2(stdout_fd, STDOUT_FILENO) >= 0 && dup2(stderr_fd, STDERR_FILENO) >= 0 &&
 	    user_become(user_invoking()))

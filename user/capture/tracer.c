@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "capture/file_limit.h"
 #include "capture/kernel/shared.h"
 #include "capture/kernel/support.h"
 
@@ -128,6 +129,7 @@ struct tracer *tracer_open(const struct tracer_options *options)
 
 	tracer->options = *options;
 	tracer->attachments = g_array_new(FALSE, TRUE, sizeof(struct attachment));
+	file_limit_raise();
 	support_capture_libbpf_log();
 	if (!support_check_privileges())
 		goto fail;

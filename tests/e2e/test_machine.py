@@ -1,0 +1,48 @@
+"""Placement, idle exits and fault kinds on the real machine. tests/lab has what it lacks."""
+
+import pytest
+
+import rig
+
+
+def by_id(rows):
+    return {row["id"]: row for row in rows}
+
+
+@pytest.fixture(scope="module")
+def pinned(module_cluster):
+    return module_cluster(cpus=rig.two_cpus()[0])
+
+
+def test_same_cpu(pgtrace, pinned):
+    cpu = rig.two_cpus()[0]
+    report = pgtrace.run(pinned.pgbench("-S", "-t", 500, cpus=cpu)).report
+    placement = report["placement"]
+    assert by_id(placement["client_backend"])["same_cpu"]["share"] == 1
+    assert all(row["count"] == 0 for row in placement["migrations"])
+    assert [row["cpu"] for row in placement["cpus"] if row["server_share"]] == [cpu]
+    assert report["facts"]["placement.client_backend"] == "same CPU"
+    assert report["cpu_speed"]["calibrated_mhz"] > 0
+
+
+def test_different_cpus(pgtrace, pinned):
+    trace = pgtrace.run(pinned.pgbench("-S", "-t", 500, cpus=rig.two_cpus()[1]))
+    assert by_id(trace.report["placement"]["client_backend"])["same_cpu"]["share"] == 0
+    assert trace.report["idle"]["us_per_tx"] == pytest.approx(
+        trace.us("server.sched.idle_exit") + trace.us("client.sched.idle_exit"))
+
+
+def test_new_backends_fault_in_each_kind_of_mapping(pgtrace, pinned):
+    report = pgtrace.run(pinned.pgbench("-S", "-C", "-t", 100)).report
+    kinds = by_id(report["faults"]["kinds"])
+    for kind in ("shared_buffers", "heap", "code"):
+        assert kinds[kind]["minor_per_tx"] > 0
+
+
+def test_few_descriptors_are_enough_and_the_command_gets_no_more(pgtrace, pinned):
+    """A limit of 24 on this machine is what 1,024 is on one with hundreds of CPUs."""
+    command = ["sh", "-c", 'echo "limit $(ulimit -n)"; exec "$@"', "sh",
+               *pinned.pgbench("-S", "-t", 10)]
+    result = pgtrace.call("run", "--", *command, prefix=["prlimit", "--nofile=24:"])
+    assert "limit 24\n" in result.stdout
+    assert "Too many open files" not in result.stdout + result.stderr
