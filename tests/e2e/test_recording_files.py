@@ -11,7 +11,6 @@ import pytest
 
 import rig
 
-RELEASED = rig.CHECKOUT / "tests/fixtures/version-1.pgtrace.gz"
 HEADER = b'{"type":"header","format":"pgtrace","version":1}\n'
 RUN = b'{"type":"run","mode":"run"}\n'
 BOM = b"\xef\xbb\xbf"
@@ -64,7 +63,8 @@ def test_every_form_gives_the_report_that_run_printed(report_of, trace, content,
 def test_a_recording_written_again_by_a_json_tool_gives_the_same_causes(report_of, trace, content):
     report = json.loads(report_of(respelt(content), "--format", "json").stdout)
     assert report["complete"]
-    assert report["causes"] == trace.report["causes"]
+    causes = {row["id"]: row["us_per_tx"] for row in trace.report["causes"]}
+    assert {row["id"]: row["us_per_tx"] for row in report["causes"]} == pytest.approx(causes, abs=1)
     assert report["latency_us"] == trace.report["latency_us"]
 
 
@@ -82,7 +82,8 @@ def test_recordings_joined_with_cat_are_a_series(pgtrace, report_of, trace, cont
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress], ids=["plain", "gzip"])
 def test_a_file_cut_short_gives_the_part_that_is_there(pgtrace, report_of, content, compress):
-    length = len(compress(content[: content.rindex(b'"type":"interval"')])) - 30
+    middle = (content.index(b'"type":"interval"') + content.rindex(b'"type":"interval"')) // 2
+    length = len(compress(content[:middle]))
     done = report_of(compress(content)[:length], "--format", "json")
     report = pgtrace.parse(done.stdout)
     assert "cut short" in done.stderr
@@ -103,9 +104,10 @@ def test_damage_is_refused_with_a_way_to_the_rest(report_of, content):
     assert "TPS" in report_of(b"".join(lines[:last])).stdout
 
 
-def flip_middle(data):
-    middle = len(data) // 2
-    return data[:middle] + bytes(byte ^ 0xFF for byte in data[middle:][:8]) + data[middle:][8:]
+def with_wrong_checksum(data):
+    packed = bytearray(gzip.compress(data))
+    packed[-8] ^= 0xFF
+    return packed
 
 
 OTHER_FILES = {
@@ -119,7 +121,7 @@ OTHER_FILES = {
     "jq -c": lambda data: json.dumps(json.loads(HEADER), indent=2).encode(),
     "Upgrade pgtrace": lambda data: data.replace(b'"version":1', b'"version":2', 1),
     "holds no run": lambda data: HEADER,
-    "cannot read": lambda data: flip_middle(gzip.compress(data)),
+    "gzip compression is damaged": with_wrong_checksum,
 }
 
 

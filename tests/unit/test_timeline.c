@@ -107,6 +107,27 @@ static void a_stall_is_found_in_noise(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void two_dips_close_together_stay_two(G_GNUC_UNUSED void **state)
+{
+	for (guint32 seed = 0; seed < 2 * SEEDS; seed++) {
+		struct machine machine = machine_new(seed, 0.05 * (1 + seed % 5));
+		const json_t *dip;
+		json_t *report;
+
+		run_for(&machine, 1.2, NULL, 0);
+		run_for(&machine, 0.7, "server.wait.lock.relation", 1e9);
+		run_for(&machine, 1.2, NULL, 0);
+		run_for(&machine, 0.8, "server.sched.runqueue.other", 2000);
+		run_for(&machine, 4, NULL, 0);
+		report = report_of(&machine);
+		dip = episode_caused_by(report, "server.wait.lock.relation");
+		assert_close(number_at(dip, "end_s"), 1.9, 0.21);
+		dip = episode_caused_by(report, "server.sched.runqueue.other");
+		assert_close(number_at(dip, "start_s"), 3.1, 0.21);
+		json_decref(report);
+	}
+}
+
 static void a_neighbour_that_stays_is_a_step_with_its_name(G_GNUC_UNUSED void **state)
 {
 	for (guint32 seed = 0; seed < SEEDS; seed++) {
@@ -313,6 +334,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_steady_but_noisy_run_has_no_cause),
 		cmocka_unit_test(a_stall_is_found_in_noise),
+		cmocka_unit_test(two_dips_close_together_stay_two),
 		cmocka_unit_test(a_neighbour_that_stays_is_a_step_with_its_name),
 		cmocka_unit_test(a_dip_lines_up_with_its_checkpoint_only),
 		cmocka_unit_test(a_checkpoint_is_found_below_the_noise_only_if_it_costs),

@@ -281,7 +281,7 @@ static void add_rows(struct ledger *ledger, const struct totals *totals, bool sa
 {
 	double client_ns = ledger->clients * ledger->window_s * 1e9 * ledger->traced_share;
 	GHashTableIter iterator;
-	double rest = 1;
+	double accounted_ns = 0;
 	void *value;
 	void *id;
 
@@ -296,10 +296,10 @@ static void add_rows(struct ledger *ledger, const struct totals *totals, bool sa
 			continue;
 		add_row(ledger, id, total->sum / client_ns, error / ledger->clients,
 			sampled || total->estimated);
-		rest -= total->sum / client_ns;
+		accounted_ns += total->sum;
 	}
 	if (ledger->rows->len > 0 && !ledger->clients_inferred)
-		add_row(ledger, "unaccounted", rest, NAN, sampled);
+		add_row(ledger, "unaccounted", 1 - accounted_ns / client_ns, NAN, sampled);
 	g_array_sort(ledger->rows, compare_rows);
 }
 

@@ -17,6 +17,8 @@
 #define SIGMAS 4
 #define SIDE_BINS 10
 #define LEAST_SIDE_BINS 3
+#define MAX_CANDIDATES 2000
+#define MAX_PARTS 20
 #define MAX_EPISODES 100
 
 #define DRIFT_BLOCKS 15
@@ -350,6 +352,26 @@ static int stronger_first(const void *left, const void *right)
 			       &((const struct candidate *)left)->strength);
 }
 
+/* Whether the candidates that lie apart within this one together describe it better. */
+static bool is_several(const GArray *candidates, const struct candidate *whole)
+{
+	struct candidate parts[MAX_PARTS];
+	double strength = 0;
+	size_t count = 0;
+
+	for (size_t index = 0; index < candidates->len && count < MAX_PARTS; index++) {
+		const struct candidate *part = &g_array_index(candidates, struct candidate, index);
+
+		if (overlap(part->span, whole->span) < span_length(part->span) ||
+		    4 * span_length(part->span) > 3 * span_length(whole->span) ||
+		    clashes(parts, count, part))
+			continue;
+		parts[count++] = *part;
+		strength += part->strength;
+	}
+	return count > 1 && strength > whole->strength;
+}
+
 static struct episode episode_of(const struct search *search, const struct candidate *candidate)
 {
 	struct span span = candidate->span;
@@ -381,12 +403,13 @@ static void add_low_stretches(const struct search *search, GArray *episodes)
 	size_t count = 0;
 
 	g_array_sort(candidates, stronger_first);
+	g_array_set_size(candidates, MIN(candidates->len, MAX_CANDIDATES));
 	for (size_t index = 0; index < candidates->len && count < MAX_EPISODES; index++) {
 		const struct candidate *candidate =
 			&g_array_index(candidates, struct candidate, index);
 		struct episode episode;
 
-		if (clashes(kept, count, candidate))
+		if (clashes(kept, count, candidate) || is_several(candidates, candidate))
 			continue;
 		kept[count++] = *candidate;
 		episode = episode_of(search, candidate);
