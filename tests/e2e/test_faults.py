@@ -159,6 +159,23 @@ def test_sigkill_loses_neither_this_recording_nor_the_earlier_one(start, cluster
     assert cluster.sql("select 1") == "1"
 
 
+def test_a_server_that_the_command_started_is_left_running(start, new_cluster):
+    cluster = new_cluster()
+    cluster.stop()
+    server = [*rig.as_user("postgres"), cluster.program("postgres"), "-D", str(cluster.data)]
+    is_ready = [cluster.program("pg_isready"), "-q", "-h", cluster.folder, "-p", cluster.port]
+    commands = [
+        f"{shlex.join(server)} >/dev/null 2>&1 &",
+        f"until {shlex.join(map(str, is_ready))}; do sleep 0.05; done",
+        shlex.join(cluster.pgbench(*LONG)),
+    ]
+    run = start(["sh", "-c", "\n".join(commands)])
+    run.descendants = [run.pgbench]
+    run.process.terminate()
+    run.ends_incomplete(128 + signal.SIGTERM)
+    assert cluster.sql("select 1") == "1"
+
+
 def test_a_killed_pgbench(start, cluster, folder):
     earlier = folder / "run.pgtrace"
     earlier.write_text("an earlier recording")
@@ -172,8 +189,10 @@ def test_a_killed_pgbench(start, cluster, folder):
 @pytest.mark.parametrize("major, status", [(10, 0), (18, 2)])
 def test_killed_backends(start, shared_cluster, major, status):
     cluster = shared_cluster(major)
-    run = start(cluster.pgbench(*LONG), env={"PGAPPNAME": "victim"})
-    victims = "pg_stat_activity where application_name = 'victim'"
+    script = cluster.script("\\set n :n + 1\nselect pg_sleep(:n / 100 * 60) as victim;")
+    run = start(cluster.pgbench("-f", script, "-D", "n=0", "-c", 2, "-T", 60))
+    victims = "pg_stat_activity where query like 'select pg_sleep(100 %victim;'"
+    rig.wait_until(lambda: cluster.sql(f"select count(*) from {victims}") == "2", "long sleeps")
     cluster.sql(f"select pg_terminate_backend(pid) from {victims}")
     done, _ = run.ends_incomplete(status)
     assert "client aborted, so" in done.stderr
@@ -214,12 +233,13 @@ def test_a_full_disk(small_disk, start, cluster):
 
 def test_a_full_ring_buffer(start, pgtrace, cluster):
     script = cluster.script("select count(*) from generate_series(1, 10000);")
-    run = start(cluster.pgbench("-f", script, "-T", 60), env={"PGTRACE_SAMPLE_HZ": "10000"})
+    run = start(cluster.pgbench("-f", script, "-T", 60), env={"PGTRACE_SAMPLE_HZ": "5000"})
     maps = bpf_ids(run.process.pid, "map")
     (variables,) = [each for each in maps if ".bss " in bpftool("map", "show", "id", each)]
 
     def samples_dropped():
-        return int(re.search(r'"dropped": (\d+)', bpftool("map", "dump", "id", variables))[1])
+        values = bpftool("map", "dump", "id", variables)
+        return int(re.search(r'"sampling": {[^}]*?"dropped": (\d+)', values)[1])
 
     run.process.send_signal(signal.SIGSTOP)
     try:

@@ -157,7 +157,7 @@ static void a_range_selects_bursts_and_a_malformed_one_is_left_out(void **state 
 	put_burst(synthetic, 2, "9 9 9;");
 	put_burst(synthetic, 3, ROUND_TRIP);
 	events = exported(synthetic, (struct time_range){1.5, 4});
-	assert_track(events, "traced 0", "X", "burst 2000000+50;");
+	assert_track(events, "traced", "X", "burst 2000000+50;");
 	json_decref(events);
 }
 

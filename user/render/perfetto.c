@@ -111,7 +111,7 @@ static void track_free(void *track)
 	g_free(track);
 }
 
-/* Named "KIND NUMBER" when first used. */
+/* Named "KIND NUMBER" when first used; a negative number is left out. */
 static struct track *get_track(struct exporter *exporter, enum group group, const char *kind,
 			       int number)
 {
@@ -120,7 +120,7 @@ static struct track *get_track(struct exporter *exporter, enum group group, cons
 
 	if (track)
 		return track;
-	name = g_strdup_printf("%s %d", kind, number);
+	name = number < 0 ? g_strdup(kind) : g_strdup_printf("%s %d", kind, number);
 	track = g_new(struct track, 1);
 	/* Viewers take an id to be one thread whatever its process, so each track has its own. */
 	*track = (struct track){group, GROUP_END + exporter->track_count++, quote(name), 0};
@@ -243,7 +243,7 @@ static void put_burst(struct exporter *exporter, const struct burst *burst)
 	g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func(free);
 	g_autofree struct task_view *views = view_tasks(exporter, burst);
 
-	put_slice(exporter, get_track(exporter, GROUP_BURSTS, "traced", 0), "\"burst\"",
+	put_slice(exporter, get_track(exporter, GROUP_BURSTS, "traced", -1), "\"burst\"",
 		  burst->start_ns, burst->end_ns);
 	for (guint index = 0; index < burst->states->len; index++)
 		g_ptr_array_add(states, quote(burst_state_at(burst, (int)index)));
