@@ -123,16 +123,15 @@ static struct answer probe_clock(const struct host *host)
 {
 	const char *silence = cpufreq_why_silent("", host->cpu);
 	struct aperf counters;
-	bool has_counters;
 
 	if (aperf_open(&counters, host->cpu)) {
 		aperf_close(&counters);
 		return (struct answer){AVAILABLE, "as delivered, from APERF and MPERF"};
 	}
-	has_counters = errno != ENOENT;
 	if (!silence)
 		return (struct answer){AVAILABLE, "as requested by the cpufreq governor"};
-	if (has_counters && !host->is_privileged)
+	if (!host->is_privileged &&
+	    access("/sys/bus/event_source/devices/msr/events/aperf", F_OK) == 0)
 		return needs_privileges;
 	return (struct answer){MISSING, "neither APERF and MPERF nor a cpufreq driver that tells"};
 }
