@@ -13,7 +13,7 @@ ZSH_COMPLETION_DIR ?= $(DATADIR)/zsh/site-functions
 install: $(BUILD)/pgtrace
 	$(Q)install -D -m 755 $< "$(DESTDIR)$(BINDIR)/pgtrace"
 	$(Q)set -e; made=$$(mktemp -d); trap 'rm -rf "$$made"' EXIT; \
-	packaging/generate $< "$$made"; \
+	tools/packaging/generate $< "$$made"; \
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" "$$made"/*.1; \
 	install -D -m 644 "$$made/pgtrace.bash" "$(DESTDIR)$(BASH_COMPLETION_DIR)/pgtrace"; \
 	install -D -m 644 "$$made/_pgtrace" "$(DESTDIR)$(ZSH_COMPLETION_DIR)/_pgtrace"
