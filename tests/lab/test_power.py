@@ -50,7 +50,8 @@ def test_counters_are_preferred_to_the_request(guest):
 
 
 def test_compare_names_the_clock(guest):
-    assert "clock.mean_mhz" in by("key", guest.analyse("compare", "slow_exit", "delivered")["differences"])
+    comparison = guest.analyse("compare", "slow_exit", "delivered")
+    assert "clock.mean_mhz" in by("key", comparison["differences"])
 
 
 def test_slow_exit_lands_under_its_state(guest):

@@ -49,7 +49,11 @@ static struct cpufreq_driver driver = {
 	.attr = cpufreq_generic_attr,
 };
 
-enum { COUNTER_TSC, COUNTER_APERF, COUNTER_MPERF };
+enum {
+	COUNTER_TSC,
+	COUNTER_APERF,
+	COUNTER_MPERF
+};
 
 /* The real APERF and MPERF stop while a CPU idles. These two run half of the time. */
 static u64 counter_khz(const struct perf_event *event)
