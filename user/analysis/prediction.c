@@ -16,13 +16,18 @@
 /* The rate and the warmth of the cores depend on each other, but only weakly. */
 #define WARMING_STEPS 4
 
+/* Half-widths of 95% intervals within the run, as shares of the means. */
+struct spread {
+	double rate, cpu_cost;
+};
+
 struct predictor {
 	const struct run *run;
 	const struct ledger *ledger;
 	const struct root_ledger *roots;
 	const char *obstacle;
 	struct workload as_run;
-	double spread; /* the half-width of the 95% interval of the run's speed, as a share of it */
+	struct spread spread;
 };
 
 static const char *const limit_names[] = {
@@ -67,7 +72,7 @@ static double relative_error(const double *values, size_t count)
 }
 
 /* A long sleep makes the TPS steady, and hides how much the rest varies: so look at that too. */
-static double measure_spread(const struct run *run, struct time_range range)
+static struct spread measure_spread(const struct run *run, struct time_range range)
 {
 	g_autoptr(GPtrArray) intervals = g_ptr_array_new();
 	struct stretch stretches[STRETCHES] = {0};
@@ -89,7 +94,7 @@ static double measure_spread(const struct run *run, struct time_range range)
 			costs[count++] = each->cpu_ns / each->round_trips;
 		}
 	}
-	return fmax(relative_error(rates, count), relative_error(costs, count));
+	return (struct spread){relative_error(rates, count), relative_error(costs, count)};
 }
 
 struct predictor *predictor_new(const struct run *run, struct time_range range,
@@ -193,7 +198,7 @@ struct prediction predict(const struct predictor *predictor, const struct change
 		return NO_PREDICTION;
 	/* The share of the cycle that the change does away with. A small change is a safe bet. */
 	renewed = 1 - fmin(cold_tps / ledger->tps, ledger->tps / cold_tps);
-	margin = 1 + predictor->spread * renewed;
+	margin = 1 + fmax(predictor->spread.rate, predictor->spread.cpu_cost * renewed);
 	likely = warmed(predictor, &cold, WARMING_LIKELY);
 	best = warmed(predictor, &cold, WARMING_MOST);
 	best.variability = 1 - renewed;
