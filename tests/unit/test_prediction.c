@@ -138,6 +138,26 @@ static void there_is_no_prediction_without_a_closed_loop(void **state G_GNUC_UNU
 	}
 }
 
+static void warming_up_is_not_charged_to_further_transactions(void **state G_GNUC_UNUSED)
+{
+	struct synthetic *synthetic = synthetic_new();
+	struct recording *recording;
+
+	synthetic_facts(synthetic, "{'host.cpus':4}");
+	for (int i = 0; i < 10; i++) {
+		int cpu_ns = i == 0 ? 1000000 : 100000;
+
+		synthetic_interval(synthetic, 0.1,
+				   "{'times':{'server.cpu':%d,'client.think':%d},"
+				   "'counts':{'transactions':1,'round_trips':1}}",
+				   cpu_ns, 100000000 - cpu_ns);
+	}
+	synthetic_summary(synthetic, 1);
+	recording = synthetic_finish(synthetic);
+	assert_main(report_of_recording(recording, WHOLE_RUN), 10000, "client count");
+	recording_free(recording);
+}
+
 static void slack_does_not_lead_the_report(void **state G_GNUC_UNUSED)
 {
 	json_t *reports[] = {
@@ -204,6 +224,7 @@ int main(void)
 		cmocka_unit_test(warmer_cores_raise_the_top_of_the_range),
 		cmocka_unit_test(there_is_no_prediction_without_a_closed_loop),
 		cmocka_unit_test(slack_does_not_lead_the_report),
+		cmocka_unit_test(warming_up_is_not_charged_to_further_transactions),
 		cmocka_unit_test(ranges_hold_their_predictions),
 	};
 

@@ -2,13 +2,10 @@
 
 #include <string.h>
 
-#include "analysis/statistics.h"
+#include "analysis/steadiness.h"
 #include "analysis/warmth.h"
 #include "analysis/workload.h"
 #include "base/text.h"
-
-/* The run is cut into this many stretches to see how steady its TPS was. */
-#define STRETCHES 8
 
 /* With more of the cycle than this unaccounted, the model's inputs are not known well enough. */
 #define MAX_UNACCOUNTED_SHARE 0.25
@@ -16,18 +13,13 @@
 /* The rate and the warmth of the cores depend on each other, but only weakly. */
 #define WARMING_STEPS 4
 
-/* Half-widths of 95% intervals within the run, as shares of the means. */
-struct spread {
-	double rate, cpu_cost;
-};
-
 struct predictor {
 	const struct run *run;
 	const struct ledger *ledger;
 	const struct root_ledger *roots;
 	const char *obstacle;
 	struct workload as_run;
-	struct spread spread;
+	struct steadiness steadiness;
 };
 
 static const char *const limit_names[] = {
@@ -51,52 +43,6 @@ static const char *find_obstacle(const struct run *run, const struct ledger *led
 	return NULL;
 }
 
-struct stretch {
-	double round_trips, seconds, cpu_ns;
-};
-
-static void add_interval(struct stretch *stretch, const struct interval *interval)
-{
-	double traced_ns = (double)amounts_get(&interval->counts, "traced_ns");
-
-	stretch->round_trips += (double)amounts_get(&interval->counts, "round_trips");
-	stretch->seconds += traced_ns > 0 ? traced_ns / 1e9 : interval->end_s - interval->start_s;
-	stretch->cpu_ns += (double)amounts_get(&interval->times, "server.cpu");
-}
-
-static double relative_error(const double *values, size_t count)
-{
-	struct estimate mean = estimate_mean((struct sample){values, count});
-
-	return mean.value > 0 && isfinite(mean.high) ? mean.high / mean.value - 1 : 0;
-}
-
-/* A long sleep makes the TPS steady, and hides how much the rest varies: so look at that too. */
-static struct spread measure_spread(const struct run *run, struct time_range range)
-{
-	g_autoptr(GPtrArray) intervals = g_ptr_array_new();
-	struct stretch stretches[STRETCHES] = {0};
-	double rates[STRETCHES], costs[STRETCHES];
-	size_t count = 0;
-
-	for (guint i = 0; i < run->intervals->len; i++) {
-		const struct interval *interval = run_interval(run, i);
-
-		if (interval->start_s >= range.from_s && interval->end_s <= range.to_s)
-			g_ptr_array_add(intervals, (void *)interval);
-	}
-	for (guint i = 0; i < intervals->len; i++)
-		add_interval(&stretches[(size_t)i * STRETCHES / intervals->len],
-			     intervals->pdata[i]);
-	for (const struct stretch *each = stretches; each < stretches + STRETCHES; each++) {
-		if (each->seconds > 0 && each->round_trips > 0) {
-			rates[count] = each->round_trips / each->seconds;
-			costs[count++] = each->cpu_ns / each->round_trips;
-		}
-	}
-	return (struct spread){relative_error(rates, count), relative_error(costs, count)};
-}
-
 struct predictor *predictor_new(const struct run *run, struct time_range range,
 				const struct ledger *ledger, const struct root_ledger *roots)
 {
@@ -108,7 +54,7 @@ struct predictor *predictor_new(const struct run *run, struct time_range range,
 	predictor->obstacle = find_obstacle(run, ledger);
 	if (!predictor->obstacle) {
 		predictor->as_run = workload_measure(run, ledger, roots, NULL);
-		predictor->spread = measure_spread(run, range);
+		predictor->steadiness = steadiness_measure(run, range);
 	}
 	return predictor;
 }
@@ -198,9 +144,18 @@ struct prediction predict(const struct predictor *predictor, const struct change
 		return NO_PREDICTION;
 	/* The share of the cycle that the change does away with. A small change is a safe bet. */
 	renewed = 1 - fmin(cold_tps / ledger->tps, ledger->tps / cold_tps);
-	margin = 1 + fmax(predictor->spread.rate, predictor->spread.cpu_cost * renewed);
+	margin = 1 +
+		 fmax(predictor->steadiness.rate_error, predictor->steadiness.cpu_error * renewed);
+	/* CPU time that comes with the run, not with its transactions, is shared among more of
+	 * them. */
+	scale_cpu(&cold, PART_SERVER_CPU, &cold.server_off_turn,
+		  cold.own[PART_SERVER_CPU] *
+			  (1 - predictor->steadiness.fixed_cpu_share * renewed));
 	likely = warmed(predictor, &cold, WARMING_LIKELY);
 	best = warmed(predictor, &cold, WARMING_MOST);
+	/* The range goes from cold and random to warm and regular; the likely case is in between.
+	 */
+	likely.variability = 1 - renewed / 2;
 	best.variability = 1 - renewed;
 	tps = tps_of(predictor, &likely);
 	return (struct prediction){

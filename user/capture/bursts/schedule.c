@@ -6,11 +6,11 @@
 #include "recording/state_kind.h"
 
 /*
- * A span costs about 0.3 us from the kernel to the file, so the usual number in the usual period
- * takes 0.2% of one CPU. Without waits to follow, a burst is only for looking at.
+ * A span costs about 0.8 us from the kernel to the file, so the usual number in the usual period
+ * takes under 0.4% of one CPU. Without waits to follow, a burst is only for looking at.
  */
 #define USUAL_PERIOD_NS (250.0 * NS_PER_MS)
-#define USUAL_SPANS 1600.0
+#define USUAL_SPANS 1200.0
 #define SPANS_WITHOUT_WAITS 600.0
 #define FEWEST_SPANS 200.0
 
