@@ -50,9 +50,9 @@ __noinline __u32 open_connection(__u32 thread_index)
 	if (control.window_opened_at)
 		charge_unconnected_client(connection, connection->begun_at,
 					  connection->connected_at);
-	else
+	else /* waking up to the previous connection's answer is the client's time too */
 		connection->connect_ns[CONNECT_CLIENT] =
-			connection->connected_at - connection->begun_at;
+			connection->connected_at - (task->thread.ready_at ?: connection->begun_at);
 	task->thread.connections++;
 	return index;
 }

@@ -32,6 +32,7 @@ __noinline int connection_ready(struct connection *connection, __u64 now)
 		control.last_ready_at = now;
 		/* Connecting blocks the thread: its other clients have queued until now. */
 		thread->thread.served_at = now;
+		thread->thread.ready_at = now;
 	} else if (!thread) {
 		connection->begun_at = now;
 		connection->between_transactions = true;

@@ -80,6 +80,7 @@ struct pause {
 
 struct thread_state {
 	__u64 served_at; /* when it last sent or read, for any client */
+	__u64 ready_at;	 /* when its latest connection became ready */
 	__u64 paused_ns; /* since then */
 	__u32 next_pause;
 	__u32 connecting;  /* a connection whose Unix socket is not known yet */
