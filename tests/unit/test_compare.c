@@ -540,6 +540,21 @@ static void the_root_leads_unless_only_its_queue_has_a_suspect(G_GNUC_UNUSED voi
 			    "server.wait.io.walsync");
 }
 
+static void the_closest_suspect_comes_first(G_GNUC_UNUSED void **state)
+{
+	struct made_run a =
+		RUN(SHARED_CORE,
+		    .facts = "{'server.version':'15','server.shared_memory_pages':'huge'}");
+	const char *facts = "{'server.version':'16','server.shared_memory_pages':'normal'}";
+	json_auto_t *faults =
+		compare_two(a, RUN("{'server.cpu':12,'client.cpu':7,'server.cpu.page_fault':31}",
+				   .facts = facts));
+	json_auto_t *work = compare_two(a, RUN("{'server.cpu':43,'client.cpu':7}", .facts = facts));
+
+	assert_string_equal(string_at(faults, "lead/suspects/0"), "server.shared_memory_pages");
+	assert_string_equal(string_at(work, "lead/suspects/0"), "server.version");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -562,6 +577,7 @@ int main(void)
 		cmocka_unit_test(crossing_distributions_are_found_with_the_cause_of_the_tail),
 		cmocka_unit_test(the_waterfall_steps_from_a_to_b),
 		cmocka_unit_test(the_root_leads_unless_only_its_queue_has_a_suspect),
+		cmocka_unit_test(the_closest_suspect_comes_first),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -106,7 +106,7 @@ def transport(planted: Transport) -> Plant:
     return plant
 
 
-SCRIPT = "pgbench.script_hash"
+SCRIPT = "pgbench.scripts"
 
 COMPARISONS = {
     "another-core": Comparison(contrasts.another_core, "client.affinity"),

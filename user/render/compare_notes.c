@@ -104,15 +104,20 @@ void print_compared_runs(struct page *page, const json_t *comparison)
 static void append_cost(GString *text, const json_t *cost, const char *side)
 {
 	const json_t *interval = json_object_get(cost, "interval_percent");
-	double percent = get_number(cost, "percent");
+	double low = json_number_value(json_array_get(interval, 0)) / 100;
+	double high = json_number_value(json_array_get(interval, 1)) / 100;
+	double share = get_number(cost, "percent") / 100;
 
-	g_string_append_printf(text, "%s%s", text->len ? ", " : "",
-			       isfinite(percent) ? figure_percent(percent / 100).text : "unknown");
-	if (json_is_array(interval))
-		g_string_append_printf(
-			text, " (%s to %s)",
-			figure_percent(json_number_value(json_array_get(interval, 0)) / 100).text,
-			figure_percent(json_number_value(json_array_get(interval, 1)) / 100).text);
+	g_string_append(text, text->len ? ", " : "");
+	if (!isfinite(share))
+		g_string_append(text, "unknown");
+	else if (high - low > 1)
+		g_string_append(text, "lost in the noise");
+	else if (json_is_array(interval))
+		g_string_append_printf(text, "%s (%s to %s)", figure_percent(share).text,
+				       figure_percent(low).text, figure_percent(high).text);
+	else
+		g_string_append(text, figure_percent(share).text);
 	g_string_append_printf(text, " in %s", side);
 }
 

@@ -64,8 +64,7 @@ double effect_of_row(const json_t *row);
 /* False for the rows that only make the sum close: slack, and the cost of tracing. */
 bool row_is_a_cause(const json_t *row);
 
-/* Whether both sides recorded the fact, and whether it then can explain a change in a cause. */
-bool difference_is_known(const json_t *difference);
+/* Whether both sides recorded the fact, and it can explain a change in that cause. */
 bool difference_bears_on(const json_t *difference, const char *id);
 
 /* The sections, in the order in which they run. */

@@ -81,24 +81,24 @@ static bool overlaps(const char *id, const char *prefix)
 	       (id_is_under(prefix, id) && !g_str_has_suffix(prefix, "clock"));
 }
 
-static bool bears_on(char *const *prefixes, const char *id)
+/* How much of the id the closest prefix spells out; 0 if the difference does not bear on it. */
+static size_t closeness(const json_t *difference, const char *id)
 {
-	while (*prefixes && !overlaps(id, *prefixes))
-		prefixes++;
-	return *prefixes;
+	g_auto(GStrv) prefixes =
+		g_strsplit(fact_meaning_of(get_string(difference, "key"))->bears_on, " ", -1);
+	size_t closest = 0;
+
+	for (char **prefix = prefixes; *prefix; prefix++) {
+		if (overlaps(id, *prefix))
+			closest = MAX(closest, MIN(strlen(id), strlen(*prefix)));
+	}
+	return closest;
 }
 
 bool difference_bears_on(const json_t *difference, const char *id)
 {
-	g_auto(GStrv) prefixes =
-		g_strsplit(fact_meaning_of(get_string(difference, "key"))->bears_on, " ", -1);
-
-	return difference_is_known(difference) && bears_on(prefixes, id);
-}
-
-bool difference_is_known(const json_t *difference)
-{
-	return get_string(difference, "a") && get_string(difference, "b");
+	return get_string(difference, "a") && get_string(difference, "b") &&
+	       closeness(difference, id) > 0;
 }
 
 /* Notes the largest row that the difference bears on, if it beats the one noted so far. */
@@ -154,6 +154,11 @@ static void add_difference(struct comparison *comparison, const char *key)
 			  get_number(entry, "relevance") >= RELEVANT_SHARE));
 }
 
+static double closeness_to_its_cause(const json_t *difference)
+{
+	return (double)closeness(difference, get_string_or(difference, "bears_on", ""));
+}
+
 static double rank_of_difference(const json_t *difference)
 {
 	return 2 * get_bool(difference, "relevant") + get_number(difference, "relevance");
@@ -206,13 +211,21 @@ static void check_sides_are_uniform(struct comparison *comparison, const char *k
 	}
 }
 
-/* The same text under another file name is the same work. */
-static bool is_only_renamed(const struct comparison *comparison, const char *key)
+static bool sides_agree_on(const struct comparison *comparison, const char *key)
 {
-	g_autofree char *a = side_value(&comparison->sides[SIDE_A], "pgbench.script_hash");
-	g_autofree char *b = side_value(&comparison->sides[SIDE_B], "pgbench.script_hash");
+	g_autofree char *a = side_value(&comparison->sides[SIDE_A], key);
+	g_autofree char *b = side_value(&comparison->sides[SIDE_B], key);
 
-	return strcmp(key, "pgbench.scripts") == 0 && a && g_strcmp0(a, b) == 0;
+	return a && g_strcmp0(a, b) == 0;
+}
+
+/* A renamed script is the same work, and a changed one is one difference: by name if that tells. */
+static bool is_redundant(const struct comparison *comparison, const char *key)
+{
+	if (strcmp(key, "pgbench.scripts") == 0)
+		return sides_agree_on(comparison, "pgbench.script_hash");
+	return strcmp(key, "pgbench.script_hash") == 0 &&
+	       !sides_agree_on(comparison, "pgbench.scripts");
 }
 
 void compare_differences(struct comparison *comparison)
@@ -223,11 +236,12 @@ void compare_differences(struct comparison *comparison)
 	size_t index;
 
 	for (guint i = 0; i < keys->len; i++) {
-		if (is_only_renamed(comparison, keys->pdata[i]))
+		if (is_redundant(comparison, keys->pdata[i]))
 			continue;
 		add_difference(comparison, keys->pdata[i]);
 		check_sides_are_uniform(comparison, keys->pdata[i]);
 	}
+	sort_by_rank(differences, closeness_to_its_cause); /* which breaks the ties of the next */
 	sort_by_rank(differences, rank_of_difference);
 	json_array_foreach(differences, index, difference)
 		comparable &= !get_bool(difference, "workload");

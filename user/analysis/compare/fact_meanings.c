@@ -21,6 +21,11 @@
 	"server.wait.io.datafileflush server.wait.io.aioiocompletion"
 #define BACKGROUND "server.sched.runqueue.background client.sched.runqueue.background"
 #define WIRE "transport server_and_transport connect client.cpu server.cpu"
+#define SERVER_WORK                                                                                \
+	"server.cpu server.wait server.blocked server.sched.runqueue.server connect " BACKGROUND
+#define ANY_WORK                                                                                   \
+	SERVER_WORK " client.cpu client.queue client.think client.sched.runqueue.server "          \
+		    "transport server_and_transport"
 #define ANY "server client connect transport server_and_transport"
 
 #define SETUP(pattern, label, bears_on)                                                            \
@@ -53,8 +58,8 @@ static const struct fact_meaning meanings[] = {
 	WORKLOAD("pgbench.sleeps", "\\sleep in the script", "client.think"),
 	WORKLOAD("pgbench.scale", "scale", "server.wait.lock " DATA),
 	WORKLOAD("server.scale", "scale of the tables", "server.wait.lock " DATA),
-	WORKLOAD("pgbench.scripts", "script", ANY),
-	WORKLOAD("pgbench.script_hash", "script text (hash)", ANY),
+	WORKLOAD("pgbench.scripts", "script", ANY_WORK),
+	WORKLOAD("pgbench.script_hash", "script text (hash)", ANY_WORK),
 	WORKLOAD("pgbench.protocol", "protocol", CPU),
 	CHOICE("pgbench.threads", "pgbench threads", "client.queue client.sched"),
 
@@ -96,15 +101,6 @@ static const struct fact_meaning meanings[] = {
 	SETUP("server.data_filesystem", "data file system", DATA),
 	SETUP("server.data_device", "data device", DATA),
 
-	SETUP("server.shared_memory_pages", "pages of shared memory", FAULTS " server.cpu"),
-	CHOICE("setting.huge_page*", NULL, FAULTS " server.cpu"),
-	CHOICE("setting.shared_buffers", NULL, DATA " " FAULTS " server.cpu.kernel"),
-	MEASURED("server.database_mb", "database size (MB)", DATA, 0.3, 50),
-	MEASURED("host.memory_mb", "memory (MB)", DATA, 0.05, 0),
-	SETUP("host.thp", "transparent huge pages", FAULTS),
-	SETUP("host.thp_shmem", "transparent huge pages, shared", FAULTS),
-	MEASURED("server.code_huge_mb", "server code in huge pages (MB)", CODE, 0, 1),
-
 	CHOICE("connection.route", "route to the server", WIRE " " IDLE),
 	CHOICE("connection.proxy", "proxy", WIRE),
 	CHOICE("connection.tls", "TLS", WIRE),
@@ -114,7 +110,7 @@ static const struct fact_meaning meanings[] = {
 
 	CHOICE("server.assertions", "assertions", CODE),
 	CHOICE("server.optimization", "optimisation", CODE),
-	CHOICE("server.preloaded_libraries", "preloaded libraries", "server connect"),
+	CHOICE("server.preloaded_libraries", "preloaded libraries", SERVER_WORK),
 	CHOICE("server.version", "server version", "server.cpu server.wait.lwlock connect"),
 	SETUP("server.compiler", "compiler", CODE),
 	SETUP("server.cflags", "compiler flags", CODE),
@@ -122,6 +118,15 @@ static const struct fact_meaning meanings[] = {
 	CHOICE("server.build_id", "server build id", "server.cpu server.wait.lwlock connect"),
 	SETUP("server.checksums", "data checksums", CODE " " WAL),
 	SETUP("pgbench.version", "pgbench version", "client.cpu client.queue"),
+
+	SETUP("server.shared_memory_pages", "pages of shared memory", FAULTS " server.cpu"),
+	CHOICE("setting.huge_page*", NULL, FAULTS " server.cpu"),
+	CHOICE("setting.shared_buffers", NULL, DATA " " FAULTS " server.cpu.kernel"),
+	MEASURED("server.database_mb", "database size (MB)", DATA, 0.3, 50),
+	MEASURED("host.memory_mb", "memory (MB)", DATA, 0.05, 0),
+	SETUP("host.thp", "transparent huge pages", FAULTS),
+	SETUP("host.thp_shmem", "transparent huge pages, shared", FAULTS),
+	MEASURED("server.code_huge_mb", "server code in huge pages (MB)", CODE, 0, 1),
 
 	SETUP("host.cpu_model", "CPU model", CPU " " IDLE),
 	SETUP("host.architecture", "architecture", CPU),
@@ -151,7 +156,7 @@ static const struct fact_meaning meanings[] = {
 		 0.9, 60),
 	MEASURED("host.load", "load before the run", "", 0.5, 1),
 	IGNORED("setting.data_checksums"), /* which server.checksums has */
-	CHOICE("setting.*", NULL, "server connect"),
+	CHOICE("setting.*", NULL, SERVER_WORK),
 	CHOICE("pgbench.duration_s", "duration (-T)", ""),
 	CHOICE("pgbench.transactions_per_client", "transactions (-t)", "client.finished"),
 	CHOICE("pgbench.vacuums", "vacuum before the run", ""),
