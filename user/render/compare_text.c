@@ -6,6 +6,7 @@
 #include "render/sections.h"
 
 #define MOST_DIFFERENCES 10
+#define NOTEWORTHY_SHARE 0.02
 #define LONG_VALUE 40
 #define MOST_WORDS 200
 #define MOST_NAMES_FOLDED 6
@@ -59,16 +60,20 @@ static bool print_effect_rows(struct page *page, const json_t *comparison, const
 
 static void print_one_sided(struct page *page, const json_t *comparison)
 {
-	const json_t *entry;
+	const json_t *a = json_object_get(json_object_get(comparison, "sides"), "a"), *entry;
 	size_t index;
 
-	json_array_foreach(json_object_get(comparison, "one_sided"), index, entry)
+	json_array_foreach(json_object_get(comparison, "one_sided"), index, entry) {
+		if (fabs(get_number(entry, "us_per_tx")) <
+		    NOTEWORTHY_SHARE * get_number(a, "cycle_us"))
+			continue;
 		page_bullet(page,
-			    "Not observed in %s: %s. The other side has %s per transaction there, "
-			    "so both are compared as %s.",
+			    "Not observed in %s: %s. The other side has %s per transaction "
+			    "there, so both are compared as %s.",
 			    get_string(entry, "not_observed_in"), get_string(entry, "what"),
 			    figure_duration(get_number(entry, "us_per_tx")).text,
 			    get_string(entry, "merged_into"));
+	}
 }
 
 void print_effects(struct page *page, const json_t *comparison)

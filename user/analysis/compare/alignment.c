@@ -196,8 +196,8 @@ static bool is_under_any(const char *id, const char *const *prefixes)
 	return *prefixes;
 }
 
-/* The plain mean over runs of the rows under the prefixes. */
-static double amount_under(const json_t *runs, const char *const *prefixes)
+/* As aligned_mean(), for the sum of the rows under the prefixes. */
+static double amount_under(const struct side *side, const json_t *runs, const char *const *prefixes)
 {
 	json_t *amounts, *us;
 	const char *id;
@@ -205,10 +205,12 @@ static double amount_under(const json_t *runs, const char *const *prefixes)
 	size_t index;
 
 	json_array_foreach(runs, index, amounts) {
+		const struct trial *trial = side->traced->pdata[index];
+
 		json_object_foreach(amounts, id, us)
-			sum += is_under_any(id, prefixes) ? json_number_value(us) : 0;
+			sum += is_under_any(id, prefixes) ? trial->tps * json_number_value(us) : 0;
 	}
-	return sum / (double)json_array_size(runs);
+	return sum / TRIAL_MEAN(side->traced, tps) / side->traced->len;
 }
 
 static void merge_rows(json_t *runs, const struct blind_spot *spot)
@@ -248,7 +250,8 @@ static void cover_blind_spot(struct comparison *comparison, const struct blind_s
 {
 	for_each_side(blind)
 	{
-		double seen_us = amount_under(ledgers->runs[!blind], spot->hidden);
+		double seen_us = amount_under(&comparison->sides[!blind], ledgers->runs[!blind],
+					      spot->hidden);
 
 		if (seen_us == 0 || !any_run(&comparison->sides[blind], spot->is_blind))
 			continue;

@@ -217,6 +217,8 @@ static void say_common_bottleneck(json_t *document, const json_t *bulk)
 		g_autofree char *change = describe_family(dwarfed);
 
 		say(document, "That dwarfs the change in %s.", change);
+	} else {
+		say(document, "That leaves little room for a difference elsewhere to show.");
 	}
 }
 

@@ -8,7 +8,7 @@
 
 static double transform(enum scale scale, double value)
 {
-	if (scale == SCALE_LOG)
+	if (scale == SCALE_LOG || scale == SCALE_DOUBLING)
 		return log10(value);
 	return scale == SCALE_QUANTILE ? log10(value / (1 - value)) : value;
 }
@@ -112,6 +112,14 @@ static void add_log_ticks(GArray *ticks, const struct axis *axis)
 	}
 }
 
+static void add_doubling_ticks(GArray *ticks, const struct axis *axis)
+{
+	double stride = ceil(log2(axis->high / axis->low) / MOST_TICKS);
+
+	for (int i = 0; i <= MOST_TICKS; i++)
+		add_tick(ticks, axis, exp2(ceil(log2(axis->low)) + i * stride));
+}
+
 static GArray *ticks_of(const struct axis *axis)
 {
 	static const double quantiles[] = {0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999, 0.99999};
@@ -122,6 +130,8 @@ static GArray *ticks_of(const struct axis *axis)
 	} else if (axis->scale == SCALE_QUANTILE) {
 		for (size_t i = 0; i < G_N_ELEMENTS(quantiles); i++)
 			add_tick(ticks, axis, quantiles[i]);
+	} else if (axis->scale == SCALE_DOUBLING && axis->high >= 2 * axis->low) {
+		add_doubling_ticks(ticks, axis);
 	} else if (axis->scale == SCALE_LOG && axis->high > 3 * axis->low) {
 		add_log_ticks(ticks, axis);
 	} else {

@@ -10,6 +10,7 @@ enum scale {
 	SCALE_LINEAR,
 	SCALE_WHOLE, /* linear, with ticks at whole numbers only */
 	SCALE_LOG,
+	SCALE_DOUBLING, /* logarithmic, with ticks at powers of two */
 	SCALE_QUANTILE, /* log-odds, which gives a tail as much room as the middle */
 };
 

@@ -137,7 +137,7 @@ void chart_scaling(struct page *page, const json_t *document)
 	const json_t *points = json_object_get(json_object_get(document, "sweep"), "points");
 	const json_t *runs = runs_of(document), *run;
 	struct plot plot = {
-		.x = axis_empty(SCALE_LOG, "clients"),
+		.x = axis_empty(SCALE_DOUBLING, "clients"),
 		.y = axis_empty(SCALE_LINEAR, "TPS"),
 		.height_px = 200,
 	};
