@@ -6,8 +6,8 @@ import signal
 import pytest
 
 import rig
-from rig.comparisons import Comparison, quota
-from rig.scenarios import Stage
+from rig.comparisons import BUSY_QUERY
+from rig.scenarios import IDLE_WAL_WRITER
 
 FLUSH_US = 200_000
 
@@ -20,10 +20,15 @@ def assert_effects_add_up(document):
     assert sizes == sorted(sizes, reverse=True)
 
 
-def test_a_quota_is_blamed_and_named(pgtrace):
-    comparison = Comparison(quota(3), "server.cpu_quota")
-    document, faults = comparison.make(Stage(pgtrace, rig.default_major(), 1))
-    assert faults == []
+def test_a_quota_is_blamed_and_named(pgtrace, new_cluster):
+    server = new_cluster()
+    command = server.pgbench("-f", server.script(BUSY_QUERY), "-t", 8)
+    without = pgtrace.run(command)
+    with rig.CpuQuota(server, 4):
+        planted = pgtrace.run(command)
+    document = pgtrace.json("compare", without.recording, planted.recording)
+    assert document["causes"][0]["id"] == "server.sched.throttled"
+    assert document["lead"]["suspects"] == ["server.cpu_quota"]
     assert document["differences"][0]["key"] == "server.cpu_quota"
     assert (document["verdict"], document["interval_percent"]) == ("undecided", None)
     assert document["comparable"]
@@ -48,14 +53,16 @@ def experiment(pgtrace, module_cluster):
     """Two rounds in which the hooks give B a slow flush, and log what they do."""
     log, output = pgtrace.folder / "hooks.log", pgtrace.folder / "experiment"
     with rig.SlowFdatasync(0) as disk:
-        command = shlex.join(module_cluster(preload=[disk]).pgbench("-N", "-t", 3))
+        server = module_cluster(preload=[disk], settings=IDLE_WAL_WRITER)
+        command = shlex.join(server.pgbench("-N", "-t", 3))
         document = pgtrace.json(
             "ab",
-            *("-o", output, "--rounds", 2, "-a", command, "-b", command),
+            *("-o", output, "--rounds", 2, "--warm-up", 0, "-a", command, "-b", command),
             *("--prepare", f"printf '(' >>{log}", "--cleanup", f"printf ') ' >>{log}"),
             *("--prepare-a", f"printf A >>{log}; {disk.set_command(0)}"),
             *("--prepare-b", f"printf B >>{log}; {disk.set_command(FLUSH_US)}"),
             *("--cleanup-a", f"printf a >>{log}", "--cleanup-b", f"printf b >>{log}"),
+            timeout=300,
         )
     return document, output, log.read_text().split()
 
@@ -75,8 +82,7 @@ def test_ab_judges_by_untraced_runs_and_explains_by_traced_ones(experiment):
 def test_ab_interleaves_the_sides_between_their_hooks(experiment):
     _, _, runs = experiment
     pairs = list(zip(runs[::2], runs[1::2]))
-    assert len(pairs) == 1 + 2 * 2
-    assert pairs[1:].count(("(Aa)", "(Bb)")) == pairs[1:].count(("(Bb)", "(Aa)")) == 2
+    assert sorted(pairs) == [("(Aa)", "(Bb)")] * 2 + [("(Bb)", "(Aa)")] * 2
 
 
 def test_compare_repeats_what_ab_said(pgtrace, experiment):
@@ -101,7 +107,9 @@ def test_a_wide_gap_is_different(pgtrace, cluster, quick):
 
 def test_a_sweep_needs_no_privileges_without_tracing(pgtrace, quick, folder):
     arguments = ["--no-trace", "--rounds", 2, "--clients", "3,1", "-a", quick, "-b", quick]
+    arguments += ["--prepare", "printf . >>runs"]
     document = pgtrace.json("ab", *arguments, prefix=rig.as_user("nobody"), cwd=folder)
+    assert len((folder / "runs").read_text()) == 2 + len(document["runs"]) == 2 + 8  # warm-ups
     assert [point["clients"] for point in document["sweep"]["points"]] == [1, 3]
     assert document["causes"] == []
     assert sorted(path.name for path in folder.glob("*/*")) == ["a.pgtrace", "b.pgtrace"]

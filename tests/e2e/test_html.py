@@ -21,6 +21,10 @@ ELEMENTS = set(
 def plant_markup(recording):
     """No server would take these as a setting, or be made to name a function so."""
     records = [json.loads(line) for line in recording.read_text().splitlines()]
+    for record in records:
+        if record["type"] == "details":  # on a loaded machine, the neighbour is one of many
+            record["rows"] = {cause: {PROCESS: sum(ns.values())}
+                              for cause, ns in record["rows"].items()}
     end = max(index for index, record in enumerate(records) if record["type"] == "end")
     records[end:end] = [
         {"type": "facts", "facts": {"setting.work_mem": SETTING}},

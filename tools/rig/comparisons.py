@@ -65,16 +65,13 @@ def neighbour(stage: Stage) -> Contrast:
     return Contrast(("server.sched.runqueue.other",), without, planted)
 
 
-def quota(percent: int) -> Plant:
-    def plant(stage: Stage) -> Contrast:
-        with Cluster(stage.major) as cluster:
-            query = cluster.script(BUSY_QUERY)
-            without = stage.trace(cluster, "-f", query)
-            with CpuQuota(cluster, percent):
-                planted = stage.trace(cluster, "-f", query)
-        return Contrast(("server.sched.throttled",), without, planted)
-
-    return plant
+def quota(stage: Stage) -> Contrast:
+    with Cluster(stage.major) as cluster:
+        query = cluster.script(BUSY_QUERY)
+        without = stage.trace(cluster, "-f", query)
+        with CpuQuota(cluster, 25):
+            planted = stage.trace(cluster, "-f", query)
+    return Contrast(("server.sched.throttled",), without, planted)
 
 
 def added_line(row: str, line: str, *options: str) -> Plant:
@@ -114,7 +111,7 @@ COMPARISONS = {
     "slow-flush": Comparison(slow_flush(WAL_SYNC, "-N"), None),
     "slow-flush-8": Comparison(slow_flush("server.wait.lock", "-c8", "-j2"), None, WAL_SYNC),
     "neighbour": Comparison(neighbour, "neighbour"),
-    "quota": Comparison(quota(25), "server.cpu_quota"),
+    "quota": Comparison(quota, "server.cpu_quota"),
     "pg-sleep": Comparison(
         added_line("server.wait.timeout.pgsleep", "select pg_sleep(0.002);"), SCRIPT
     ),

@@ -21,11 +21,16 @@ static void draw_total(const struct plot *plot, const char *side, double value, 
 	markup(plot->out, "</svg><b class=\"number\">%s</b>\n", figure(value).text);
 }
 
+static const json_t *interval_of(const json_t *row)
+{
+	return json_object_get(row, json_is_number(json_object_get(row, "delta_tps"))
+					    ? "interval_tps"
+					    : "interval_us");
+}
+
 static void draw_step(const struct plot *plot, const json_t *row, double level, const char *unit)
 {
-	const json_t *interval = json_object_get(
-		row,
-		json_is_number(json_object_get(row, "delta_tps")) ? "interval_tps" : "interval_us");
+	const json_t *interval = interval_of(row);
 	g_autofree char *label = text_printable(get_string(row, "label"));
 	double effect = row_effect(row), start = plot_x(plot, level);
 
@@ -56,24 +61,38 @@ static double starting_level(const json_t *comparison, const json_t *rows)
 	return level;
 }
 
+/* It has room for the intervals too, unless they would squeeze the bars away. */
+static struct axis axis_for(const json_t *rows, double level)
+{
+	struct axis axis = axis_empty(SCALE_LINEAR, NULL);
+	double reach = 0;
+	const json_t *row;
+	size_t index;
+
+	axis_include(&axis, 0);
+	axis_include(&axis, level);
+	json_array_foreach(rows, index, row) {
+		reach = fmax(reach, level + json_number_value(json_array_get(interval_of(row), 1)));
+		level += row_effect(row);
+		axis_include(&axis, level);
+	}
+	axis_include(&axis, fmin(reach, 1.5 * axis.high));
+	return axis;
+}
+
 void chart_waterfall(struct page *page, const json_t *comparison)
 {
 	json_auto_t *rows =
 		fold_small_effects(comparison, roots_tell_more(comparison) ? "roots" : "causes");
 	const char *unit = compares_tps(comparison) ? "TPS" : "us";
-	struct plot plot = {.x = axis_empty(SCALE_LINEAR, NULL)};
+	struct plot plot = {0};
 	double start = starting_level(comparison, rows), level = start;
 	const json_t *row;
 	size_t index;
 
 	if (!page_is_html(page) || json_array_size(rows) == 0)
 		return;
-	axis_include(&plot.x, 0);
-	axis_include(&plot.x, start);
-	json_array_foreach(rows, index, row) {
-		level += row_effect(row);
-		axis_include(&plot.x, level);
-	}
+	plot.x = axis_for(rows, start);
 	plot.out = figure_begin(page, "From A to B, in %s%s",
 				compares_tps(comparison) ? "TPS" : "microseconds per transaction",
 				json_is_array(json_object_get(comparison, "interval_percent"))
@@ -81,7 +100,6 @@ void chart_waterfall(struct page *page, const json_t *comparison)
 					: "");
 	fputs("<div class=\"waterfall\">\n", plot.out);
 	draw_total(&plot, "A", start, unit);
-	level = start;
 	json_array_foreach(rows, index, row) {
 		draw_step(&plot, row, level, unit);
 		level += row_effect(row);
