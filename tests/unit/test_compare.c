@@ -73,7 +73,7 @@ static void assert_effects_close(const json_t *document, const char *key)
 	const json_t *rows = json_object_get(document, key);
 	double gap = get_number(document, "tps_b") - get_number(document, "tps_a");
 
-	if (json_array_size(rows) > 0 && g_strcmp0(get_string(document, "metric"), "tps") == 0)
+	if (json_array_size(rows) > 0 && g_strcmp0(get_string(document, "effect_unit"), "tps") == 0)
 		assert_true(fabs(sum_of(rows, "delta_tps") - gap) < 1e-6);
 }
 
@@ -555,6 +555,22 @@ static void the_closest_suspect_comes_first(G_GNUC_UNUSED void **state)
 	assert_string_equal(string_at(work, "lead/suspects/0"), "server.version");
 }
 
+static void an_attach_is_compared_by_server_time_alone(G_GNUC_UNUSED void **state)
+{
+	GPtrArray *a = new_side(), *b = new_side();
+	json_auto_t *document = NULL;
+
+	ADD(a, .us_per_tx = "{'server.cpu':100,'client.cpu':900}", .clients = 2);
+	ADD(b, .us_per_tx = "{'server.cpu':125}");
+	set_string(first_run(b->pdata[0])->start, "mode", "attach");
+	json_object_del(first_run(b->pdata[0])->records, "pgbench");
+	document = compare(a, b);
+	assert_string_equal(string_at(document, "lead/id"), "server.cpu");
+	assert_close(number_at(document, "causes/0/delta_us_per_tx"), 25, 0.1);
+	assert_true(json_is_null(json_at(document, "causes/0/delta_tps")));
+	assert_null(cause(document, "clients"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -578,6 +594,7 @@ int main(void)
 		cmocka_unit_test(the_waterfall_steps_from_a_to_b),
 		cmocka_unit_test(the_root_leads_unless_only_its_queue_has_a_suspect),
 		cmocka_unit_test(the_closest_suspect_comes_first),
+		cmocka_unit_test(an_attach_is_compared_by_server_time_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

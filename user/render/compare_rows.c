@@ -13,6 +13,11 @@ bool compares_tps(const json_t *comparison)
 	return g_strcmp0(get_string(comparison, "metric"), "latency") != 0;
 }
 
+bool has_tps_effects(const json_t *comparison)
+{
+	return g_strcmp0(get_string(comparison, "effect_unit"), "tps") == 0;
+}
+
 double row_effect(const json_t *row)
 {
 	return get_number_or(row, "delta_tps", get_number(row, "delta_us_per_tx"));
@@ -97,7 +102,7 @@ json_t *fold_small_effects(const json_t *comparison, const char *key)
 	json_array_foreach(rows, index, row) {
 		const char *id = get_string(row, "id");
 
-		if (get_bool(row, "slack") && !compares_tps(comparison))
+		if (get_bool(row, "slack") && !has_tps_effects(comparison))
 			continue;
 		if (strcmp(id, "unaccounted") == 0 || strcmp(id, "tracing") == 0)
 			json_array_append(rests, row);

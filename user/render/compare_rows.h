@@ -2,8 +2,9 @@
 #pragma once
 #include "base/json.h"
 
-/* False under a met --rate, where effects are microseconds of latency. */
+/* Whether the verdict is about TPS or latency, and whether effects are TPS or microseconds. */
 bool compares_tps(const json_t *comparison);
+bool has_tps_effects(const json_t *comparison);
 double row_effect(const json_t *row);
 
 /* Whether handing waits on to their roots changes the picture. */

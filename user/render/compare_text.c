@@ -26,7 +26,7 @@ static bool print_effect_rows(struct page *page, const json_t *comparison, const
 			      const char *title)
 {
 	json_auto_t *rows = fold_small_effects(comparison, key);
-	bool in_tps = compares_tps(comparison);
+	bool in_tps = has_tps_effects(comparison);
 	const char *interval_key = in_tps ? "interval_tps" : "interval_us";
 	const char *effect_title = in_tps ? ">TPS effect" : ">change";
 	bool has_intervals = false, has_estimates = false;
@@ -89,8 +89,9 @@ void print_effects(struct page *page, const json_t *comparison)
 	has_estimates |= print_effect_rows(page, comparison, "causes",
 					   with_roots ? "cause (where time went)" : "cause");
 	page_paragraph(page, "%s%s%s",
-		       compares_tps(comparison) ? "The effects add up to the gap."
-						: "The pauses that --rate leaves are not shown.",
+		       has_tps_effects(comparison) ? "The effects add up to the gap."
+		       : compares_tps(comparison)  ? "Time outside the server is not shown."
+						   : "The pauses that --rate leaves are not shown.",
 		       has_estimates ? " ~ marks an estimate." : "",
 		       find_by_id(causes, "tracing")
 			       ? " Causes come from the traced runs and the gap from the untraced: "

@@ -73,11 +73,6 @@ static bool misses_server(const struct trial *trial)
 	return missed(trial, "server");
 }
 
-static bool misses_client(const struct trial *trial)
-{
-	return trial->client_count == 0;
-}
-
 static bool misses_wait_events(const struct trial *trial)
 {
 	return missed(trial, "wait events") || missed(trial, "wait event names");
@@ -130,7 +125,6 @@ static const struct blind_spot {
 	const char *merged_into; /* the id of them all */
 } blind_spots[] = {
 	{"the server", misses_server, {"server"}, {"transport"}, "server_and_transport"},
-	{"the client", misses_client, {"client"}, {"transport"}, "client"},
 	{"wait events", misses_wait_events, {"server.wait"}, {"server.blocked"}, "server.wait"},
 	{"the WAL sync wait event (new in PostgreSQL 12)",
 	 misses_wal_sync,

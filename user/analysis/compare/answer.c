@@ -207,6 +207,19 @@ static void say_lead(json_t *document, const json_t *lead)
 		    get_string(json_object_get(lead, "waits_for"), "label"));
 }
 
+static void say_server_change(json_t *document, const json_t *lead)
+{
+	g_autofree char *change = NULL;
+
+	say(document, "An attach does not see the clients, so the gap in TPS may be theirs, and "
+		      "only time in the server is compared.");
+	if (!json_is_object(lead) || get_bool(lead, "may_be_noise"))
+		return;
+	change = describe_family(lead);
+	say(document, "The largest change is in %s.", change);
+	say_suspects(document, lead);
+}
+
 static void say_common_bottleneck(json_t *document, const json_t *bulk)
 {
 	const json_t *dwarfed = json_object_get(bulk, "dwarfs");
@@ -231,6 +244,8 @@ static void say_cause(const struct comparison *comparison)
 
 	if (json_array_size(json_object_get(document, "causes")) == 0) {
 		say(document, "Causes are unknown: they need a traced run of each side.");
+	} else if (comparison->server_only) {
+		say_server_change(document, lead);
 	} else if (has_gap && json_is_object(lead) && !get_bool(lead, "may_be_noise")) {
 		say_lead(document, lead);
 	} else if (has_gap) {

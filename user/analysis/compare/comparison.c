@@ -223,7 +223,12 @@ struct comparison *comparison_new(GPtrArray *const trials[SIDES], const int clie
 	struct comparison *comparison = g_new0(struct comparison, 1);
 	struct side *sides = comparison->sides;
 
-	for_each_side(s) sides[s].used = usable_trials(trials[s], client_counts[s]);
+	for_each_side(s)
+	{
+		sides[s].used = usable_trials(trials[s], client_counts[s]);
+		sides[s].attached = client_counts[s] == 0;
+		comparison->server_only |= sides[s].attached;
+	}
 	comparison->pairing = pair_rounds(sides);
 	choose_timed_runs(sides);
 	comparison->throttled = side_fact(&sides[SIDE_A], "pgbench.rate") > 0 ||

@@ -21,14 +21,16 @@ struct side {
 	GPtrArray *timed;  /* those that give the verdict: untraced ones, if both sides have some */
 	GPtrArray *traced; /* those that explain it */
 	size_t units;
+	bool attached;
 	double tps, clients; /* means of the timed runs */
 };
 
 struct comparison {
 	struct side sides[SIDES];
 	enum pairing pairing;
-	bool throttled;	 /* a side ran under --rate */
-	bool by_latency; /* both met their --rate, so TPS says nothing */
+	bool throttled;	  /* a side ran under --rate */
+	bool by_latency;  /* both met their --rate, so TPS says nothing */
+	bool server_only; /* a side was attached to: its clients, and so its pace, are unknown */
 	double margin;
 	json_t *document;
 };
@@ -37,6 +39,12 @@ struct comparison {
 struct comparison *comparison_new(GPtrArray *const trials[SIDES], const int client_counts[SIDES],
 				  double margin);
 void comparison_free(struct comparison *comparison);
+
+/* Whether a change in time can be stated as a change in TPS, which takes a closed loop. */
+static inline bool effects_are_in_tps(const struct comparison *comparison)
+{
+	return !comparison->by_latency && !comparison->server_only;
+}
 
 /* One double member of each trial, such as TRIAL_VALUES(side->timed, tps). g_free() it. */
 #define TRIAL_VALUES(trials, member) trial_values(trials, offsetof(struct trial, member))

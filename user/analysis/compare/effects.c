@@ -82,15 +82,17 @@ static json_t *new_row(json_t *rows, const struct aligned_ledgers *ledgers, cons
 
 static void set_tps_effect(const struct comparison *comparison, json_t *row, struct estimate effect)
 {
-	double scale = comparison->by_latency ? NAN : 1;
+	double scale = effects_are_in_tps(comparison) ? 1 : NAN;
 
 	set_number(row, "delta_tps", effect.value * scale);
 	set_interval(row, "interval_tps", effect, scale);
 }
 
-/* Under --rate these fill whatever time the work leaves: they follow causes, and are none. */
+/* Rows that are no cause. Under --rate, pauses fill whatever time the work leaves. */
 static bool is_slack(const struct comparison *comparison, const char *id)
 {
+	if (comparison->server_only) /* whatever else a side has, the other could not see */
+		return !g_str_has_prefix(id, "server");
 	return comparison->throttled &&
 	       (strcmp(id, "client.think") == 0 || strcmp(id, "client.finished") == 0);
 }
@@ -138,7 +140,7 @@ static void add_clients_row(const struct comparison *comparison,
 	struct slopes slopes = {0};
 	json_t *row;
 
-	if (more_clients == 0)
+	if (more_clients == 0 || !effects_are_in_tps(comparison))
 		return;
 	for_each_side(s)
 	{
@@ -161,7 +163,7 @@ static void add_tracing_row(const struct comparison *comparison, struct aligned_
 {
 	const struct trial *first = comparison->sides[SIDE_A].timed->pdata[0];
 
-	if (first->traced || comparison->by_latency)
+	if (first->traced || !effects_are_in_tps(comparison))
 		return;
 	for_each_side(s)
 	{
@@ -218,6 +220,8 @@ static void compare_ledgers(struct comparison *comparison, const char *key)
 
 void compare_effects(struct comparison *comparison)
 {
+	set_string(comparison->document, "effect_unit",
+		   effects_are_in_tps(comparison) ? "tps" : "us");
 	child_array(comparison->document, "one_sided");
 	compare_ledgers(comparison, "causes");
 	compare_ledgers(comparison, "roots");

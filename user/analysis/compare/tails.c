@@ -170,8 +170,12 @@ static bool sleeps_are_seen_alike(const json_t *document)
 
 void compare_tails(struct comparison *comparison)
 {
-	json_t *tail = compare_distributions(comparison, "latency", "tail");
+	json_t *tail;
 
+	/* An attach times the server's part of a transaction, and a run the whole of it. */
+	if (comparison->sides[SIDE_A].attached != comparison->sides[SIDE_B].attached)
+		return;
+	tail = compare_distributions(comparison, "latency", "tail");
 	compare_distributions(comparison, "schedule_lag", "schedule_lag_us");
 	if (tail && sleeps_are_seen_alike(comparison->document))
 		compare_slowest(comparison, tail);

@@ -54,7 +54,7 @@ static double starting_level(const json_t *comparison, const json_t *rows)
 	double level = 0;
 	size_t index;
 
-	if (compares_tps(comparison))
+	if (has_tps_effects(comparison))
 		return get_number(comparison, "tps_a");
 	json_array_foreach(rows, index, row)
 		level += get_number_or(row, "us_per_tx_a", 0);
@@ -84,7 +84,7 @@ void chart_waterfall(struct page *page, const json_t *comparison)
 {
 	json_auto_t *rows =
 		fold_small_effects(comparison, roots_tell_more(comparison) ? "roots" : "causes");
-	const char *unit = compares_tps(comparison) ? "TPS" : "us";
+	const char *unit = has_tps_effects(comparison) ? "TPS" : "us";
 	struct plot plot = {0};
 	double start = starting_level(comparison, rows), level = start;
 	const json_t *row;
@@ -93,11 +93,12 @@ void chart_waterfall(struct page *page, const json_t *comparison)
 	if (!page_is_html(page) || json_array_size(rows) == 0)
 		return;
 	plot.x = axis_for(rows, start);
-	plot.out = figure_begin(page, "From A to B, in %s%s",
-				compares_tps(comparison) ? "TPS" : "microseconds per transaction",
-				json_is_array(json_object_get(comparison, "interval_percent"))
-					? " (lines are 95% intervals)"
-					: "");
+	plot.out =
+		figure_begin(page, "From A to B, in %s%s",
+			     has_tps_effects(comparison) ? "TPS" : "microseconds per transaction",
+			     json_is_array(json_object_get(comparison, "interval_percent"))
+				     ? " (lines are 95% intervals)"
+				     : "");
 	fputs("<div class=\"waterfall\">\n", plot.out);
 	draw_total(&plot, "A", start, unit);
 	json_array_foreach(rows, index, row) {
