@@ -81,6 +81,30 @@ static void a_file_cut_at_any_byte_opens_as_incomplete(G_GNUC_UNUSED void **stat
 	close(fd);
 }
 
+/* From pgbench -n -c 4 -j 2 -T 2. Every later release must read it: never record it again. */
+static void format_version_1_opens_whole(G_GNUC_UNUSED void **state)
+{
+	struct recording *recording = recording_read("tests/fixtures/version-1.pgtrace.gz");
+	json_t *report;
+
+	assert_non_null(recording);
+	assert_int_equal(first_run(recording)->intervals->len, 20);
+	report = report_and_free(recording);
+	assert_true(get_bool(report, "complete"));
+	assert_int_equal(json_array_size(json_at(report, "warnings")), 0);
+	assert_close(number_at(report, "cycle_us"), 2360, 1); /* pgbench's "latency average" */
+	assert_close(number_at(report, "causes/unaccounted/share"), 0, 0.02);
+	assert_close(number_at(report, "counts/round_trips_per_tx"), 7, 0.01);
+	assert_close(number_at(report, "latency_us/transactions"), 3364, 4);
+	assert_close(number_at(report, "connections/count"), 4, 0);
+	assert_close(number_at(report, "backends/count"), 4, 0);
+	assert_string_equal(string_at(report, "facts/setting.fsync"), "on");
+	assert_true(number_at(report, "root_ledger/bursts") > 0);
+	assert_true(number_at(report, "profile/samples") > 0);
+	assert_true(number_at(report, "tracing_cost/percent") > 0);
+	json_decref(report);
+}
+
 static void a_failed_write_is_remembered(G_GNUC_UNUSED void **state)
 {
 	int fd = open("/dev/full", O_WRONLY | O_CLOEXEC);
@@ -97,6 +121,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_is_written_is_read),
 		cmocka_unit_test(a_file_cut_at_any_byte_opens_as_incomplete),
+		cmocka_unit_test(format_version_1_opens_whole),
 		cmocka_unit_test(a_failed_write_is_remembered),
 	};
 
