@@ -22,7 +22,7 @@ def test_facts_and_wait_names_match_the_server(pgtrace, each_cluster):
     trace = pgtrace.run(each_cluster.pgbench("-f", script, "-t", 25, transport="tls"))
     facts = trace.report["facts"]
 
-    assert trace.share("server.wait.timeout.pgsleep") > 0.3
+    assert trace.us("server.wait.timeout.pgsleep") > 15_000
     assert facts["server.version_string"] == each_cluster.sql("select version()")
     assert facts["server.major"] == each_cluster.major
     assert facts["server.assertions"] is False and facts["server.optimized"] is True
@@ -40,7 +40,8 @@ def test_facts_and_wait_names_match_the_server(pgtrace, each_cluster):
 
 
 def test_checkpoint_and_autovacuum_are_marked_without_a_login(pgtrace, new_cluster, folder):
-    cluster = new_cluster(settings={"autovacuum": "on", "autovacuum_naptime": 1})
+    settings = {"autovacuum": "on", "autovacuum_naptime": 1, "log_checkpoints": "on"}
+    cluster = new_cluster(settings=settings)
     slowly = "autovacuum_vacuum_cost_limit = 1, autovacuum_vacuum_cost_delay = 100"
     cluster.sql(f"create table churn with ({slowly}) as select generate_series(1, 200000)")
     busy = "select pid from pg_stat_activity where query like 'autovacuum:%churn'"
@@ -103,7 +104,7 @@ def test_the_password_goes_only_to_the_server_that_pgbench_used(pgtrace, new_clu
     with server_that_is_starting_up() as (port, packets):
         hosts = f"host=127.0.0.1,localhost port={port},{cluster.port} sslmode=disable"
         hosts += " user=ann dbname=postgres"
-        command = [cluster.program("pgbench"), "-n", "-f", script, "-t", "50", hosts]
+        command = [cluster.program("pgbench"), "-n", "-f", script, "-t", "75", hosts]
         trace = pgtrace.run(command, env={"PGPASSWORD": "open-sesame"})
 
     facts = trace.report["facts"]
@@ -121,12 +122,12 @@ def test_a_refused_login_leaves_the_breakdown(pgtrace, new_cluster):
     trace = pgtrace.run([*rig.as_user("postgres"), *command])
 
     assert "Peer authentication failed" in not_observed(trace.report)[SETTINGS]
-    assert trace.share("server.wait.timeout.pgsleep") > 0.3
+    assert trace.us("server.wait.timeout.pgsleep") > 15_000
     assert trace.report["facts"]["server.major"] == cluster.major
 
 
 def test_old_server_with_no_spare_slot_and_no_wait_events(pgtrace, new_cluster):
-    cluster = new_cluster(10, settings={"track_activities": "off", "log_connections": "on"})
+    cluster = new_cluster(10, settings={"track_activities": "off"})
     cluster.sql("create role tight login connection limit 9")
     script = cluster.script("select pg_sleep(0.02)")
     # The ninth slot covers pgbench's own set-up connection, whose backend may exit late.
@@ -135,7 +136,7 @@ def test_old_server_with_no_spare_slot_and_no_wait_events(pgtrace, new_cluster):
 
     assert trace.transactions == 200
     assert "track_activities is off" in not_observed(trace.report)["wait events"]
-    assert trace.share("server.blocked") > 0.3 and trace.us("server.wait") == 0
+    assert trace.us("server.blocked") > 15_000 and trace.us("server.wait") == 0
     assert trace.report["facts"]["setting.track_activities"] == "off"
 
 

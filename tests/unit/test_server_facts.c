@@ -151,6 +151,19 @@ static void the_default_database_follows_pgbench(void **state)
 	assert_null(get_string(older, "database"));
 }
 
+static void host_lists_are_noticed(void **state)
+{
+	char *service[] = {"PGSERVICE=bench", NULL};
+	struct pgbench_options one = {.host = "db1", .database = "dbname=bench"};
+	struct pgbench_options listed = {.database = "postgresql://db1,db2/bench"};
+	struct pgbench_options indirect = {.environment = service};
+
+	(void)state;
+	assert_false(credentials_may_list_hosts(&one));
+	assert_true(credentials_may_list_hosts(&listed));
+	assert_true(credentials_may_list_hosts(&indirect));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -163,6 +176,7 @@ int main(void)
 		cmocka_unit_test(skipped_checkpoints_do_not_count),
 		cmocka_unit_test(socket_paths_give_directory_and_port),
 		cmocka_unit_test(a_password_for_another_server_is_dropped),
+		cmocka_unit_test(host_lists_are_noticed),
 		cmocka_unit_test(the_default_database_follows_pgbench),
 	};
 

@@ -60,6 +60,19 @@ json_t *credentials_of_pgbench(const struct pgbench_options *pgbench, const char
 	return credentials;
 }
 
+bool credentials_may_list_hosts(const struct pgbench_options *pgbench)
+{
+	const char *sources[] = {pgbench->host, pgbench->database,
+				 variable(pgbench->environment, "PGHOST"),
+				 variable(pgbench->environment, "PGHOSTADDR")};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+		if (sources[i] && (strchr(sources[i], ',') || strstr(sources[i], "service")))
+			return true;
+	}
+	return variable(pgbench->environment, "PGSERVICE");
+}
+
 static bool names_another_server(char *const *environment, const struct endpoint *endpoint)
 {
 	const char *host = variable(environment, "PGHOST");

@@ -7,5 +7,8 @@
 /* Both return {user, database, given_host, environment}, for login_ask(). */
 json_t *credentials_of_pgbench(const struct pgbench_options *pgbench, const char *system_user);
 
+/* Whether libpq may have several hosts to try. A service file could hold such a list. */
+bool credentials_may_list_hosts(const struct pgbench_options *pgbench);
+
 /* With no pgbench to copy: the PG* variables, less a password that was meant for another server. */
 json_t *credentials_of_environment(char *const *environment, const struct endpoint *endpoint);

@@ -41,15 +41,29 @@ static void fork_helper(void *argument, struct capture *capture)
 	state->started_ns = monotonic_ns();
 }
 
-static void look_at_connection(void *argument, struct capture *capture)
+static void look_at_connection(struct state *state, const struct capture *capture)
+{
+	struct endpoint endpoint = {0};
+
+	if (endpoint_of_client(capture->pgbench_pid, &endpoint)) {
+		state->endpoint = endpoint;
+		state->saw_connection = true;
+	}
+	if (!state->pgbench_user)
+		state->pgbench_user = process_user_name(capture->pgbench_pid);
+}
+
+/*
+ * For runs that end before all clients are known to be connected. Until then, a socket may lead to
+ * a host that libpq is about to pass over.
+ */
+static void look_early(void *argument, struct capture *capture)
 {
 	struct state *state = argument;
 
-	if (!capture->pgbench || state->saw_connection)
-		return;
-	state->saw_connection = endpoint_of_client(capture->pgbench_pid, &state->endpoint);
-	if (!state->pgbench_user)
-		state->pgbench_user = process_user_name(capture->pgbench_pid);
+	if (capture->pgbench && !state->saw_connection &&
+	    !credentials_may_list_hosts(capture->pgbench))
+		look_at_connection(state, capture);
 }
 
 /* A socket reports the path that its listener gave it, which may be one inside a container. */
@@ -84,7 +98,7 @@ static const char *choose_endpoint(const struct state *state, const struct captu
 			       : "the server has no Unix socket for pgtrace to use";
 	if (state->saw_connection)
 		return "pgbench's address for it means nothing in pgtrace's namespaces";
-	return "pgbench ended before pgtrace saw where it was connected";
+	return "pgtrace could not tell which server pgbench used";
 }
 
 static json_t *new_request(const struct state *state, const struct capture *capture,
@@ -202,10 +216,11 @@ static void first_login(void *argument, struct capture *capture, struct interval
 {
 	struct state *state = argument;
 
-	look_at_connection(state, capture);
+	look_early(state, capture);
 	take_answer(state, capture, 0);
 	if (state->asked_first || capture->window_end_ns || !needs_no_more_slots(state, capture))
 		return;
+	look_at_connection(state, capture);
 	state->asked_first = true;
 	state->first_asked_s = (double)(draft->end_ns - capture->window_start_ns) / NS_PER_S;
 	ask(state, capture, false);
@@ -262,8 +277,8 @@ const struct collector server_login_collector = {
 	.state_size = sizeof(struct state),
 	.configure = fork_helper,
 	.start = login_before_watching,
-	.server_found = look_at_connection,
-	.window_opened = look_at_connection,
+	.server_found = look_early,
+	.window_opened = look_early,
 	.interval = first_login,
 	.finish = last_login,
 	.destroy = destroy,
