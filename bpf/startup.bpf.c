@@ -124,7 +124,12 @@ __noinline int server_reads(__u64 socket)
 			startup_reads(task, connection);
 		return 0;
 	}
-	index = task && settings.watches ? watch_connection(socket) : connection_index(socket);
+	/* The server's first process to run under attach has not been adopted at its switch. */
+	if (settings.watches &&
+	    (task || BPF_CORE_READ(current, real_parent, tgid) == (int)control.postmaster))
+		index = control.postmaster ? watch_connection(socket) : 0;
+	else
+		index = connection_index(socket);
 	connection = connection_at(index);
 	if (!connection || connection->backend || connection->server_socket != socket)
 		return 0;

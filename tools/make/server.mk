@@ -2,7 +2,7 @@
 # of the usual flags: it runs inside a foreign program, perhaps on another C library.
 WAIT_NAMES_LIBRARY := $(BUILD)/preload/wait_names.so
 
-$(WAIT_NAMES_LIBRARY): preload/wait_names.c
+$(WAIT_NAMES_LIBRARY): user/capture/server/preload/wait_names.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) -std=gnu11 $(WARNINGS) -Os -s -fPIC -shared -nostdlib -fno-stack-protector \
 		-U_FORTIFY_SOURCE $< -o $@

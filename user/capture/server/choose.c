@@ -23,7 +23,7 @@ static bool is_running_server(pid_t pid)
 
 static void advise_on_privileges(void)
 {
-	log_hint("Run pgtrace with sudo, or give it the capabilities that \"man pgtrace\" lists.");
+	log_hint("Run pgtrace with sudo, or give it CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.");
 }
 
 /* Sets `any_hidden` if there may be more, which pgtrace may not look at. */
