@@ -110,6 +110,17 @@ static void both_sides_idle_exits_go_together(void **state G_GNUC_UNUSED)
 	assert_main(report, 25000, "client count");
 }
 
+static void keeping_connections_is_not_predicted(void **state G_GNUC_UNUSED)
+{
+	json_t *report = report_of(
+		1, "{}", "{'server.cpu':40,'connect.postmaster':30,'connect.startup.cpu':30}",
+		NULL);
+
+	assert_string_equal(get_string(roots_main(report), "id"), "connect");
+	assert_true(json_is_null(json_object_get(roots_main(report), "tps_if_removed")));
+	json_decref(report);
+}
+
 static void warmer_cores_raise_the_top_of_the_range(void **state G_GNUC_UNUSED)
 {
 	json_t *report = report_of(1, "{}", "{'client.think':900,'server.cpu':100}",
@@ -225,6 +236,7 @@ int main(void)
 		cmocka_unit_test(there_is_no_prediction_without_a_closed_loop),
 		cmocka_unit_test(slack_does_not_lead_the_report),
 		cmocka_unit_test(warming_up_is_not_charged_to_further_transactions),
+		cmocka_unit_test(keeping_connections_is_not_predicted),
 		cmocka_unit_test(ranges_hold_their_predictions),
 	};
 

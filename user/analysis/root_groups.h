@@ -1,11 +1,13 @@
 /* Roots that have one remedy between them, and so are removed together or not at all. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 
 struct root_group {
 	const char *id;
 	const char *label;
 	const char *prefixes[5]; /* of its roots; ends with NULL */
+	bool changes_the_rest;	 /* its remedy alters other rows too, so the gain is unknown */
 };
 
 /* Ends with a NULL id. */

@@ -205,7 +205,7 @@ static void add_group(const struct section *section, const struct root_group *gr
 	json_object_set_new(row, "roots", members);
 	set_number(row, "us_per_tx", us_per_tx);
 	set_number(row, "share", us_per_tx / section->analysis->ledger->cycle_us);
-	prediction = predict(section->predictor, &change);
+	prediction = group->changes_the_rest ? NO_PREDICTION : predict(section->predictor, &change);
 	prediction_set_keys(row, &prediction);
 }
 
