@@ -7,7 +7,7 @@ from test_power import by, check_schedule
 
 
 def test_unaccounted(guest):
-    for run in ("plain", "reconnecting", "no_delay"):
+    for run in ("plain", "reconnecting", "small_delay"):
         unaccounted = share(guest.report(run), "unaccounted")
         print(f"{guest.kernel}: unaccounted in {run} {unaccounted:.2%}")
         assert abs(unaccounted) < 0.05
@@ -18,8 +18,7 @@ def test_clock_schedule_within_5_percent(guest):
 
 
 def test_500_us_exit_within_20_percent(guest):
-    before, after = (by("name", guest.report(run)["idle"]["states"])
-                     for run in ("no_delay", "small_delay"))
-    grown = {name: after[name]["mean_us"] - before[name]["mean_us"] for name in before}
-    print(f"{guest.kernel}: DEEP grew by {grown['DEEP']:.0f} us, SHALLOW by {grown['SHALLOW']:.0f}")
-    assert grown["DEEP"] == pytest.approx(500, rel=0.2)
+    states = by("name", guest.report("small_delay")["idle"]["states"])
+    deep, control = states["DEEP"]["mean_us"], states["CONTROL"]["mean_us"]
+    print(f"{guest.kernel}: an exit from DEEP took {deep:.0f} us, from CONTROL {control:.0f}")
+    assert deep - control == pytest.approx(500, rel=0.2)

@@ -60,7 +60,7 @@ def test_slow_exit_lands_under_its_state(guest):
     assert deep["advertised_us"] == 400
     assert deep["cpus"] == "2"
     assert deep["us_per_tx"] > 10_000
-    assert idle["remedy"]["command"] == "cpupower -c 2 idle-set -d 1"
+    assert idle["remedy"]["command"] == "cpupower -c 2 idle-set -d 2"
     assert idle["includes_hypervisor"]
 
 

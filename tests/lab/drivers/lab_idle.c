@@ -7,13 +7,13 @@
 static unsigned int exit_delay_us;
 module_param(exit_delay_us, uint, 0644);
 
-/* udelay() relies on a calibration that fails under emulation. */
+/* udelay() is miscalibrated here, and its PAUSE would hand the emulator to another CPU. */
 static void spin(u64 microseconds)
 {
 	u64 end = ktime_get_mono_fast_ns() + microseconds * NSEC_PER_USEC;
 
 	while (ktime_get_mono_fast_ns() < end)
-		cpu_relax();
+		barrier();
 }
 
 static int enter_shallow(struct cpuidle_device *device, struct cpuidle_driver *driver, int index)
@@ -35,8 +35,9 @@ static struct cpuidle_driver driver = {
 	.name = "lab_idle",
 	.owner = THIS_MODULE,
 	.states = {{.name = "SHALLOW", .exit_latency = 1, .enter = enter_shallow},
+		   {.name = "CONTROL", .exit_latency = 2, .enter = enter_shallow},
 		   {.name = "DEEP", .exit_latency = 400, .enter = enter_deep}},
-	.state_count = 2,
+	.state_count = 3,
 };
 
 static int __init lab_idle_init(void)

@@ -12,7 +12,7 @@
 _Static_assert(G_N_ELEMENTS(distance_names) == DISTANCE_COUNT, "every distance has a name");
 
 #define MOST_IDLE_CPUS 256
-#define FIRST_MEMORY_SAMPLE_NS (200 * NS_PER_MS)
+#define MEMORY_SAMPLE_GAP_NS (250 * NS_PER_MS)
 
 /* Client and backend are said to be at one distance if this share of round trips was. */
 #define USUAL_SHARE (2.0 / 3)
@@ -79,13 +79,11 @@ static int64_t sample_memory(void *state, struct capture *capture)
 
 	if (placement->nodes < 2 || !capture->server)
 		return 0;
-	if (elapsed_ns < FIRST_MEMORY_SAMPLE_NS)
-		return capture->window_start_ns + FIRST_MEMORY_SAMPLE_NS;
 	if (memory_nodes_sample(capture->server->postmaster, pages, placement->nodes) > 0) {
 		g_free(placement->pages);
 		placement->pages = g_steal_pointer(&pages);
 	}
-	return capture->window_start_ns + 2 * elapsed_ns;
+	return capture->window_start_ns + MAX(2 * elapsed_ns, MEMORY_SAMPLE_GAP_NS);
 }
 
 static json_t *describe_distance(struct tracer *tracer, enum distance distance)
@@ -227,7 +225,7 @@ static void finish(void *state, struct capture *capture)
 	writer_put_facts(capture->writer, facts);
 	if (placement->nodes > 1 && capture->server && !placement->pages)
 		writer_put_unobserved(capture->writer, "memory by node",
-				      "the run was too short, or backends may not be inspected");
+				      "the kernel did not say where the server's pages are");
 }
 
 static void destroy(void *state)

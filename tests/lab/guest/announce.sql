@@ -1,0 +1,1 @@
+copy (select pg_sleep(0.05)) to '/tmp/running';
