@@ -98,7 +98,7 @@ static double idle_us(struct workload w)
 	w.server_slowdown = w.client_slowdown = 1;
 	w.quota_cores = INFINITY;
 	w.stalled_share = 0;
-	return fmin(fmax(1 / queueing_solve(&w).rate - cpu_us, 0),
+	return fmin(fmax(fmin(w.cores, w.clients) / queueing_solve(&w).rate - cpu_us, 0),
 		    w.own[PART_DELAY] + w.own[PART_FLUSH]);
 }
 
