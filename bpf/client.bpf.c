@@ -131,24 +131,12 @@ __noinline int client_sends(struct connection *connection)
 	return 0;
 }
 
-/* Tells a reply that waits from a client that is parked. Not attached where none can be. */
+/* note_read(), for callers off the hot path. */
 __noinline int client_reads(struct connection *connection)
 {
 	struct task_state *task = connection ? task_at(connection->thread) : NULL;
-	__u64 now = bpf_ktime_get_ns(), turn_start;
 
-	if (!connection || !task)
-		return 0;
-	turn_start = READ_ONCE(connection->reply_at);
-	if (connection->is_setup || turn_start <= connection->request_at ||
-	    connection->phase == CONNECTION_STARTING) {
-		if (connection->phase == CONNECTION_RUNNING)
-			mark_served(task, now);
-		return 0;
-	}
-	if (connection->client.turn_start != turn_start)
-		begin_client_turn(connection, turn_start);
-	hold_client_time(connection, task, now, false);
-	connection->has_read = true;
+	if (connection && task)
+		note_read(connection, task);
 	return 0;
 }

@@ -132,3 +132,21 @@ static __always_inline void pass_turn_to_server(struct connection *connection,
 	connection->request_cpu = cpu_number;
 	connection->request_at = MAX(now, turn_start);
 }
+
+/* Tells a reply that waits from a client that is parked. Not attached where none can be. */
+static __always_inline void note_read(struct connection *connection, struct task_state *task)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u64 turn_start = READ_ONCE(connection->reply_at);
+
+	if (connection->is_setup || turn_start <= connection->request_at ||
+	    connection->phase == CONNECTION_STARTING) {
+		if (connection->phase == CONNECTION_RUNNING)
+			mark_served(task, now);
+		return;
+	}
+	if (connection->client.turn_start != turn_start)
+		begin_client_turn(connection, turn_start);
+	hold_client_time(connection, task, now, false);
+	connection->has_read = true;
+}

@@ -34,15 +34,18 @@ static __always_inline __u64 spent_in(const struct connection *connection, int g
 	return connection->group_ns[group] - connection->group_ns_at_start[group];
 }
 
-/* Under --rate a client waits between transactions. */
+/*
+ * Like pgbench's log, leaves out the time between transactions: the wait for the next slot of
+ * --rate, or for the thread to come back after reading the last reply. A script's own \sleep stays
+ * in.
+ */
 static __always_inline __u64 leave_out_idle_time(struct connection *connection)
 {
-	__u64 idle_ns = 0;
+	__u64 idle_ns = control.script_sleeps ? 0 : connection->parked_busy_ns;
 
-	if (control.parking_is_idle) {
+	if (control.parking_is_idle)
 		idle_ns = spent_in(connection, GROUP_CLIENT_PARKED);
-		connection->group_ns_at_start[GROUP_CLIENT_PARKED] += idle_ns;
-	}
+	connection->group_ns_at_start[GROUP_CLIENT_PARKED] += idle_ns;
 	return idle_ns;
 }
 

@@ -147,7 +147,9 @@ int BPF_PROG(on_receive, struct sock *sk, int length, int flags)
 	task = task_at(running_index(cpu));
 	socket = as_number(sk, &cpu->read_socket);
 	if (task && task->occupant == OCCUPANT_CLIENT) {
-		client_reads(connection_of(socket));
+		connection = connection_of(socket);
+		if (connection)
+			note_read(connection, task);
 		return 0;
 	}
 	connection = task ? connection_at(task->connection) : NULL;

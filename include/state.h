@@ -38,7 +38,8 @@ struct control {
 	__u32 expected_clients; /* that connect before the window opens; 0 if unknown */
 	__u8 parking_is_idle;	/* --rate: parked time is no part of a transaction */
 	__u8 single_statements; /* every request is a transaction of its own */
-	__u8 paused;		/* --duty: the scheduler programs are detached */
+	__u8 script_sleeps;
+	__u8 paused; /* --duty: the scheduler programs are detached */
 
 	/* Written by the kernel, rarely. */
 	__u32 postmaster;     /* in the root namespace */

@@ -58,19 +58,6 @@ static void several_commits_to_a_script_make_the_tie_ambiguous(G_GNUC_UNUSED voi
 	json_decref(report);
 }
 
-static void a_shared_thread_is_said_to_lengthen_latencies(G_GNUC_UNUSED void **state)
-{
-	struct synthetic *synthetic = synthetic_new();
-	json_t *report;
-
-	synthetic_steady(synthetic, 1, 4, "{'server.cpu':300,'client.queue':100}");
-	synthetic_put(synthetic, "latency", LATENCY);
-	synthetic_summary(synthetic, 4);
-	report = report_and_free(synthetic_finish(synthetic));
-	assert_contains(string_at(report, "latency_us/note"), "above those of pgbench -l");
-	json_decref(report);
-}
-
 static void a_range_borrows_no_percentile_from_the_whole_run(G_GNUC_UNUSED void **state)
 {
 	json_t *report = report_of_tail(10000, (struct time_range){0, 0.5});
@@ -109,7 +96,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_slowest_percent_stands_beside_the_median),
 		cmocka_unit_test(several_commits_to_a_script_make_the_tie_ambiguous),
-		cmocka_unit_test(a_shared_thread_is_said_to_lengthen_latencies),
 		cmocka_unit_test(a_range_borrows_no_percentile_from_the_whole_run),
 		cmocka_unit_test(pooled_histograms_invert_their_own_quantiles),
 	};

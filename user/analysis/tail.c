@@ -6,7 +6,6 @@
 
 #define SLOWEST_SHARE 0.01
 #define LEAST_FOR_TAIL 200 /* transactions: fewer leave the slowest 1% to chance */
-#define NOTABLE_QUEUE 0.05
 #define MAX_SLOWEST 10
 #define MAX_BANDS 4096
 
@@ -54,9 +53,6 @@ static void tie_to_pgbench(struct analysis *analysis, json_t *latency)
 	}
 	if (get_number(analysis->run->facts, "pgbench.rate") > 0)
 		g_string_append(note, "Unlike pgbench's, they leave out the schedule lag. ");
-	else if (ledger_share(ledger, "client.queue") >= NOTABLE_QUEUE)
-		g_string_append(note, "They run above those of pgbench -l, which leave out a "
-				      "client's wait for its thread between transactions. ");
 	if (sampled)
 		g_string_append(note, "Under --duty, a transaction must fit in a traced window to "
 				      "count, so the tail is understated. ");

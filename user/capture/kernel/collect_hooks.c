@@ -56,16 +56,15 @@ static void on_event(void *state G_GNUC_UNUSED, struct capture *capture,
 	if (!pgbench || capture->window_start_ns)
 		return;
 	control->single_statements = pgbench->single_statements;
+	control->script_sleeps = pgbench->sleeps;
 	control->parking_is_idle = pgbench->rate > 0;
 	control->expected_clients = window_includes_connecting(pgbench) ? 0 : pgbench->clients;
 }
 
-/* Reads tell a reply that waits from a parked client, and one client's large reply from another's.
- */
+/* Reads tell a reply that waits from a client that is parked, or is between two transactions. */
 static bool needs_reads(const struct pgbench_options *pgbench)
 {
-	return pgbench->sleeps || pgbench->rate > 0 ||
-	       (pgbench->custom_scripts && pgbench->clients > pgbench->threads);
+	return pgbench->sleeps || pgbench->rate > 0 || pgbench->clients > pgbench->threads;
 }
 
 static int64_t detach_what_is_done(void *state G_GNUC_UNUSED, struct capture *capture)
