@@ -121,7 +121,8 @@ def reconnecting(stage: Stage) -> Outcome:
         connect_us = _milliseconds(trace, r"average connection time = ([\d.]+) ms")
     else:
         connect_us = trace.cycle_us - 1e6 / _number(trace, r"tps = ([\d.]+) \(excluding")
-    return Outcome("connect", trace, connect_us, connect_us)
+    # pgbench's figure includes its own wait for a CPU after the server has said that it is ready.
+    return Outcome("connect", trace, connect_us, connect_us - trace.us("client.sched"))
 
 
 def extra_server_cpu(stage: Stage) -> Outcome:
