@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/sql.h"
-#include "capture/procfs_parse.h"
+#include "base/procfs_parse.h"
 #include "capture/profile/symbol_table.h"
 #include "fuzzer.h"
 

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "capture/cpu/layout.h"
-#include "capture/procfs_parse.h"
+#include "base/procfs_parse.h"
 #include "running.h"
 
 static void run_until(struct cpu_clock *clock, __u32 mhz, __u64 server_ns, __u64 client_ns)

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "capture/procfs_parse.h"
+#include "base/procfs_parse.h"
 
 /* Throttled for more of the cycle than this, a server is taken to use all of its quota. */
 #define THROTTLED_SHARE 0.02

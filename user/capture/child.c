@@ -17,7 +17,7 @@
 #include "capture/process_tree.h"
 #include "capture/secrets.h"
 #include "capture/user.h"
-#include "cli/command.h"
+#include "base/exit_status.h"
 
 #define PATIENCE_NS (5 * NS_PER_S)
 

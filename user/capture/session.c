@@ -17,7 +17,7 @@
 #include "capture/run_outcome.h"
 #include "capture/run_records.h"
 #include "capture/user.h"
-#include "cli/command.h"
+#include "base/exit_status.h"
 
 /* With no tracer to announce pgbench, /proc is searched for it, less and less often. */
 #define FIRST_SEARCH_NS (20 * NS_PER_MS)

@@ -10,7 +10,7 @@
 #include "capture/process_tree.h"
 #include "capture/progress.h"
 #include "capture/run_records.h"
-#include "cli/command.h"
+#include "base/exit_status.h"
 
 /* Returns false if the server went away. */
 static bool watch_until_done(const struct watch_options *options, struct collection *collection)

@@ -54,10 +54,7 @@ static bool check_options(struct attach_options *options, const char *operand)
 		log_error("--duty must be a percentage from 1 to 100");
 		return false;
 	}
-	return options_format(options->format_name,
-			      FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) |
-				      FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML),
-			      &options->format) &&
+	return options_format(options->format_name, DOCUMENT_FORMATS, &options->format) &&
 	       user_choose(options->run_as);
 }
 

@@ -14,10 +14,7 @@ bool comparing_check(comparing_options *options)
 		log_error("--margin must be a percentage from 0 to under 100");
 		return false;
 	}
-	return options_format(options->format_name,
-			      FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) |
-				      FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML),
-			      &options->format);
+	return options_format(options->format_name, DOCUMENT_FORMATS, &options->format);
 }
 
 int comparing_print(const comparing_options *options, const GPtrArray *a, const GPtrArray *b)

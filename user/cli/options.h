@@ -19,6 +19,9 @@ struct usage {
 bool options_parse(const struct usage *usage, const GOptionEntry *entries, int *argc, char ***argv);
 
 #define FORMAT_BIT(format) (1U << (format))
+#define DOCUMENT_FORMATS                                                                           \
+	(FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON) |         \
+	 FORMAT_BIT(FORMAT_HTML))
 
 /* NULL means text. Returns false after logging which formats are `allowed`. */
 bool options_format(const char *name, unsigned allowed, enum format *format);

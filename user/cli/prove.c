@@ -14,9 +14,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 
-#define FORMATS                                                                                    \
-	(FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON) |         \
-	 FORMAT_BIT(FORMAT_HTML))
+#define FORMATS (DOCUMENT_FORMATS)
 #define DEFAULT_ROUNDS 6
 #define MAX_ROUNDS 1000
 

@@ -10,9 +10,7 @@
 #include "recording/reader.h"
 #include "render/perfetto.h"
 
-#define FORMATS                                                                                    \
-	(FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_MARKDOWN) | FORMAT_BIT(FORMAT_JSON) |         \
-	 FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_PERFETTO) | FORMAT_BIT(FORMAT_FOLDED))
+#define FORMATS (DOCUMENT_FORMATS | FORMAT_BIT(FORMAT_PERFETTO) | FORMAT_BIT(FORMAT_FOLDED))
 #define TYPICAL_RUN G_MININT
 
 static const struct usage usage = {

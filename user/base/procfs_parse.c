@@ -1,4 +1,4 @@
-#include "capture/procfs_parse.h"
+#include "base/procfs_parse.h"
 
 #include <math.h>
 #include <string.h>
