@@ -33,6 +33,8 @@ class Guest:
 
 def pytest_generate_tests(metafunc):
     """The test drivers are x86's, so only test_kernels.py applies to arm64."""
+    if "guest" not in metafunc.fixturenames:
+        return
     anywhere = metafunc.module.__name__.endswith("test_kernels")
     metafunc.parametrize("guest", [name for name in KERNELS if anywhere or name != "arm64"],
                          indirect=True)
@@ -54,7 +56,7 @@ def guest(request, booted, tmp_path_factory):
         folder = tmp_path_factory.mktemp(f"linux-{kernel}")
         steps = [". /lab/scenarios", "any_machine"]
         if kernel != "arm64":
-            steps += ["with_drivers"] + ["small_exit_delay"] * FIGURES
+            steps += ["with_drivers"]
         # Most of these CPUs never exist, but pgtrace has to be ready for each.
         booted[kernel] = folder, subprocess.run(
             [ROOT / "tools" / "lab", "run", "-o", folder, "--append", "possible_cpus=300", kernel,
@@ -62,3 +64,12 @@ def guest(request, booted, tmp_path_factory):
     folder, result = booted[kernel]
     assert result.returncode == 0, result.stdout
     return Guest(kernel, folder)
+
+
+@pytest.fixture
+def exact_guest(tmp_path):
+    """Linux 6.12 on a clock that counts instructions, after the small idle-exit plant."""
+    subprocess.run([ROOT / "tools" / "lab", "run", "--exact", "-o", tmp_path, "6.12",
+                    ". /lab/scenarios; start_server; load_idle_driver; small_exit_delay"],
+                   check=True)
+    return Guest("6.12", tmp_path)
