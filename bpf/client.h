@@ -145,6 +145,11 @@ static __always_inline void note_read(struct connection *connection, struct task
 			mark_served(task, now);
 		return;
 	}
+	if (unlikely(connection->phase == CONNECTION_READY)) {
+		client_sees_ready(connection, task, now);
+		mark_served(task, now);
+		turn_start = now;
+	}
 	if (connection->client.turn_start != turn_start)
 		begin_client_turn(connection, turn_start);
 	hold_client_time(connection, task, now, false);

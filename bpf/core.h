@@ -212,6 +212,7 @@ __u32 watch_connection(__u64 socket);
 /* startup.bpf.c */
 int server_reads(__u64 socket);
 int startup_sends(struct task_state *task, struct connection *connection, __u64 now);
+int client_sees_ready(struct connection *connection, struct task_state *thread, __u64 now);
 int connection_ready(struct connection *connection, __u64 now);
 
 /* latency.bpf.c */

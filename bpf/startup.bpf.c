@@ -42,6 +42,21 @@ __noinline int connection_ready(struct connection *connection, __u64 now)
 	return 0;
 }
 
+/* For pgbench, connecting ends only when it has read the first ReadyForQuery. */
+__noinline int client_sees_ready(struct connection *connection, struct task_state *thread,
+				 __u64 now)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (!connection || !thread || !cpu)
+		return 0;
+	cpu->cause_ns[CAUSE_CONNECT + CONNECT_CLIENT] += elapsed(connection->reply_at, now);
+	connection->reply_at = now;
+	control.last_ready_at = now;
+	thread->thread.ready_at = now;
+	return 0;
+}
+
 static __always_inline void cache_wait_address(struct task_state *task)
 {
 	__u64 address = read_user_word(control.symbols.wait_pointer);
