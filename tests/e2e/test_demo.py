@@ -17,5 +17,5 @@ def test_demo_compares_two_placements_and_cleans_up(pgtrace):
 
     recordings = [rig.CHECKOUT / f"build/demo/{name}-core.pgtrace" for name in ("same", "cross")]
     comparison = pgtrace.json("compare", *recordings)
-    assert (comparison["runs_a"], comparison["runs_b"]) == (4, 4)
+    assert (comparison["runs_a"], comparison["runs_b"]) == (6, 6)
     assert "client.affinity" in [difference["key"] for difference in comparison["differences"]]

@@ -52,8 +52,9 @@ static const char *describe_method(const struct analysis *analysis, const json_t
 		return record ? "the run was too short to time the BPF programs" : NULL;
 	if (analysis->ledger->paced)
 		return "it lengthens transactions and leaves the paced TPS alone; estimated by "
-		       "timing the BPF programs in this run";
-	return "estimated by timing the BPF programs in this run";
+		       "timing the BPF programs in this run, and their side effects can double it";
+	return "estimated by timing the BPF programs in this run, and their side effects can "
+	       "double it";
 }
 
 void analyse_tracing_cost(struct analysis *analysis)
