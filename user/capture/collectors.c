@@ -9,6 +9,7 @@ extern const struct collector hooks_collector;
 extern const struct collector latency_collector;
 extern const struct collector breakdown_collector;
 extern const struct collector cost_collector;
+extern const struct collector priority_collector;
 extern const struct collector host_collector;
 extern const struct collector profile_collector;
 extern const struct collector hardware_collector;
@@ -25,6 +26,7 @@ const struct collector *const collectors[] = {
 	&placement_collector,
 	&faults_collector,
 	&cost_collector,
+	&priority_collector,
 	&host_collector,
 	&profile_collector,
 	&hardware_collector,
