@@ -59,7 +59,8 @@ def test_slow_exit_lands_under_its_state(guest):
     deep = by("name", idle["states"])["DEEP"]
     assert deep["advertised_us"] == 400
     assert deep["cpus"] == "2"
-    assert deep["us_per_tx"] > 10_000
+    # Each exit takes 20 ms, but a request that finds the CPU still busy causes none.
+    assert deep["mean_us"] > 5_000
     assert idle["remedy"]["command"] == "cpupower -c 2 idle-set -d 2"
     assert idle["includes_hypervisor"]
 
