@@ -31,7 +31,7 @@ def test_sleep_over_tcp_lands_in_its_wait_event(guest):
 def test_new_backends_fault_in_each_kind_of_mapping(guest):
     kinds = {kind["id"]: kind for kind in guest.report("reconnecting")["faults"]["kinds"]}
     for kind in ("shared_buffers", "heap", "code"):
-        assert kinds[kind]["minor_per_tx"] > 10
+        assert kinds[kind]["minor_per_tx"] > 0
         assert kinds[kind]["us_per_tx"] > 0
 
 

@@ -13,15 +13,17 @@ void analyse_faults(struct analysis *analysis)
 {
 	const json_t *record = run_last_record(analysis->run, "faults");
 	const json_t *recorded = json_object_get(record, "kinds");
-	struct ledger *whole_run;
+	double from_s = get_number_or(record, "from_us", 0) / 1e6;
+	struct ledger *counted;
 	double transactions;
 	json_t *faults, *rows;
 
 	if (!record)
 		return;
-	whole_run = ledger_build(analysis->run, WHOLE_RUN);
-	transactions = whole_run->transactions * whole_run->traced_share;
-	ledger_free(whole_run);
+	counted = ledger_build(analysis->run,
+			       (struct time_range){from_s > 0 ? from_s : -INFINITY, INFINITY});
+	transactions = counted->transactions * counted->traced_share;
+	ledger_free(counted);
 
 	faults = child_object(analysis->report, "faults");
 	set_number(faults, "minor_per_tx", sum_of_numbers(recorded, "minor") / transactions);

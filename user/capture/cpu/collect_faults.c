@@ -1,4 +1,5 @@
 /* The server's page faults in the window, by mapping. */
+#include "base/clock.h"
 #include "capture/collector.h"
 #include "capture/cpu/layout.h"
 #include "capture/kernel/shared.h"
@@ -11,6 +12,7 @@ static const char *const kind_ids[FAULT_KIND_COUNT] = {
 
 struct faults_state {
 	bool has_layout;
+	int64_t counting_since_ns; /* a busy host may keep pgtrace from starting on time */
 	struct fault_totals before[FAULT_KIND_COUNT];
 };
 
@@ -32,6 +34,7 @@ static void count_from_here(void *state, struct capture *capture)
 {
 	struct faults_state *faults = state;
 
+	faults->counting_since_ns = monotonic_ns();
 	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
 		faults->before[kind] = read_totals(capture->tracer, kind);
 }
@@ -50,9 +53,17 @@ static void server_found(void *state, struct capture *capture)
 	count_from_here(faults, capture);
 }
 
+static void window_opened(void *state, struct capture *capture)
+{
+	if (!window_includes_connecting(capture->pgbench))
+		count_from_here(state, capture);
+}
+
 static void save(void *state, struct capture *capture)
 {
 	struct faults_state *faults = state;
+	json_int_t from_us =
+		MAX(faults->counting_since_ns - capture->window_start_ns, 0) / NS_PER_US;
 	json_t *kinds = json_array();
 
 	for (enum fault_kind kind = 0; faults->has_layout && kind < FAULT_KIND_COUNT; kind++) {
@@ -69,7 +80,8 @@ static void save(void *state, struct capture *capture)
 		set_integer(row, "ns", now.ns - before->ns);
 	}
 	if (json_array_size(kinds) > 0)
-		writer_put_latest(capture->writer, "faults", json_pack("{s:O}", "kinds", kinds));
+		writer_put_latest(capture->writer, "faults",
+				  json_pack("{sOsI}", "kinds", kinds, "from_us", from_us));
 	json_decref(kinds);
 }
 
@@ -77,6 +89,6 @@ const struct collector faults_collector = {
 	.name = "faults",
 	.state_size = sizeof(struct faults_state),
 	.server_found = server_found,
-	.window_opened = count_from_here,
+	.window_opened = window_opened,
 	.save = save,
 };
