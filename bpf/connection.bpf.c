@@ -129,6 +129,29 @@ __noinline int begin_unix_connection(__u32 thread_index, __u64 path, bool in_use
 	return 0;
 }
 
+static __always_inline __u64 opener_of(__u64 server_socket)
+{
+	return (__u64)BPF_CORE_READ((struct sock *)server_socket, sk_peer_pid);
+}
+
+/*
+ * Returns the index of the connection that has this socket, or 0. Nothing reports the closing of a
+ * Unix socket to a proxy, so by now its address may belong to somebody else's.
+ */
+__noinline __u32 connection_with_socket(__u64 socket)
+{
+	__u32 index = connection_index(socket);
+	struct connection *connection = connection_at(index);
+
+	if (!connection || connection->backend || !connection->opener)
+		return index;
+	if (socket == connection->client_socket)
+		socket = (__u64)BPF_CORE_READ((struct unix_sock *)socket, peer);
+	if (socket != connection->server_socket || opener_of(socket) != connection->opener)
+		return 0;
+	return index;
+}
+
 /* The first message after connect() shows both sockets. */
 __noinline int bind_unix_sockets(struct task_state *task, __u64 client_socket, __u64 server_socket)
 {
@@ -138,11 +161,12 @@ __noinline int bind_unix_sockets(struct task_state *task, __u64 client_socket, _
 	if (!task || !connection)
 		return 0;
 	task->thread.connecting = 0;
-	/* Nothing reports the closing of a Unix socket to a proxy, until its address comes back. */
+	/* An address that comes back shows that its last connection, to a proxy, has closed. */
 	close_connection(connection_index(client_socket));
 	close_connection(connection_index(server_socket));
 	connection->client_socket = client_socket;
 	connection->server_socket = server_socket;
+	connection->opener = opener_of(server_socket);
 	register_socket(client_socket, index);
 	register_socket(server_socket, index);
 	return 0;

@@ -207,6 +207,7 @@ __u32 open_connection(__u32 thread_index);
 int begin_unix_connection(__u32 thread_index, __u64 path, bool in_user_memory);
 int bind_unix_sockets(struct task_state *task, __u64 client_socket, __u64 server_socket);
 int close_connection(__u32 index);
+__u32 connection_with_socket(__u64 socket);
 __u32 watch_connection(__u64 socket);
 
 /* startup.bpf.c */

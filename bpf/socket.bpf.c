@@ -14,16 +14,15 @@ static __always_inline bool is_unix(struct sock *sk)
 }
 
 /* The thread is connecting to a listener, or sending the first message after that. */
-static __always_inline bool opens_unix_connection(struct sock *sk, __u32 index,
+static __always_inline bool opens_unix_connection(struct sock *sk, __u64 socket, __u32 index,
 						  struct task_state *thread)
 {
 	bool listens = sk->__sk_common.skc_state == BPF_TCP_LISTEN;
-	struct unix_sock *unix_socket;
+	struct unix_sock *unix_socket = (struct unix_sock *)socket;
 	struct unix_address *address;
 
 	if ((!listens && !thread->thread.connecting) || !is_unix(sk))
 		return false;
-	unix_socket = (struct unix_sock *)address_of(sk);
 	if (listens) {
 		address = BPF_CORE_READ(unix_socket, addr);
 		begin_unix_connection(index,
@@ -31,8 +30,7 @@ static __always_inline bool opens_unix_connection(struct sock *sk, __u32 index,
 					      sizeof(short),
 				      false);
 	} else {
-		bind_unix_sockets(thread, (__u64)BPF_CORE_READ(unix_socket, peer),
-				  (__u64)unix_socket);
+		bind_unix_sockets(thread, (__u64)BPF_CORE_READ(unix_socket, peer), socket);
 	}
 	return true;
 }
@@ -56,10 +54,10 @@ static __always_inline struct connection *connection_of(__u64 socket)
 	struct connection *connection = connection_at(*hint);
 	__u32 index;
 
-	if (connection &&
+	if (connection && connection->backend &&
 	    (connection->server_socket == socket || connection->client_socket == socket))
 		return connection;
-	index = connection_index(socket);
+	index = connection_with_socket(socket);
 	if (index)
 		*hint = index;
 	return connection_at(index);
@@ -113,7 +111,7 @@ int BPF_PROG(on_data_ready, struct sock *sk)
 	index = running_index(cpu);
 	task = task_at(index);
 	if (task && task->occupant == OCCUPANT_CLIENT) {
-		if (unlikely(opens_unix_connection(sk, index, task)))
+		if (unlikely(opens_unix_connection(sk, socket, index, task)))
 			return 0;
 	} else if (task) {
 		connection = connection_at(task->connection);

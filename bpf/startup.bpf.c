@@ -144,7 +144,7 @@ __noinline int server_reads(__u64 socket)
 	    (task || BPF_CORE_READ(current, real_parent, tgid) == (int)control.postmaster))
 		index = control.postmaster ? watch_connection(socket) : 0;
 	else
-		index = connection_index(socket);
+		index = connection_with_socket(socket);
 	connection = connection_at(index);
 	if (!connection || connection->backend || connection->server_socket != socket)
 		return 0;

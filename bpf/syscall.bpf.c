@@ -32,7 +32,7 @@ static __always_inline void client_calls(struct task_state *task, long number, _
 				  (__u64)BPF_CORE_READ((struct unix_sock *)socket, peer));
 		return;
 	}
-	connection = connection_at(connection_index(socket));
+	connection = connection_at(connection_with_socket(socket));
 	if (!connection)
 		return;
 	if (number == SYSCALL_SENDTO) {

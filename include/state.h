@@ -174,6 +174,7 @@ struct connection {
 	__u64 begun_at, connected_at, authenticating_since;
 	__u64 connect_ns[CONNECT_PART_COUNT];
 	__u64 handshake; /* TCP sequence numbers, until the server's socket is found */
+	__u64 opener;	 /* pgbench, as the peer that a Unix server socket knows; else 0 */
 	__u32 backend_pid;
 } CACHE_ALIGNED;
 

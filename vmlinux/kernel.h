@@ -87,6 +87,7 @@ struct sock {
 	struct sk_buff_head sk_receive_queue;
 	__u16 sk_type;
 	__u8 sk_shutdown;
+	struct pid *sk_peer_pid;
 };
 
 struct socket {

@@ -195,6 +195,19 @@ def test_pooler_is_transport(pgtrace, new_cluster, host):
     assert trace.report["facts"]["setting.fsync"] == "on"
 
 
+def test_a_poolers_own_connections_are_not_taken_for_pgbenchs(pgtrace, cluster):
+    """Both sides reconnect all the time, so the kernel gives the one's sockets to the other."""
+    with deployments.pgbouncer(cluster, "server_lifetime = 0") as environment:
+        command = [cluster.program("pgbench"), "-nSC", "-c", "2", "-t", "60"]
+        trace = pgtrace.run(command, env=environment)
+
+    assert trace.us("server") == 0 and trace.us("connect.startup") == 0, trace
+    assert trace.us("connect.postmaster") == 0, trace
+    assert "pooler or proxy" in not_observed(trace.report)["server"]
+    assert trace.report["counts"]["round_trips_per_tx"] == pytest.approx(1, abs=0.02)
+    assert abs(trace.us("unaccounted")) < 0.05 * trace.cycle_us, trace
+
+
 def test_future_major_in_a_container(pgtrace, new_cluster, folder):
     """The container has a binary of its own, which is deleted once it runs."""
     installed = rig.Installation.find(None).program("postgres")

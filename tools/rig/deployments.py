@@ -58,7 +58,7 @@ def _accepts(path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def pgbouncer(cluster: Cluster) -> Iterator[dict[str, str]]:
+def pgbouncer(cluster: Cluster, settings: str = "") -> Iterator[dict[str, str]]:
     """A pooler in transaction mode before the cluster. Gives the variables that lead to it."""
     with public_folder() as folder:
         port = free_port()
@@ -68,7 +68,7 @@ def pgbouncer(cluster: Cluster) -> Iterator[dict[str, str]]:
             f"[databases]\n* = host={cluster.folder} port={cluster.port}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n"
             f"unix_socket_dir = {folder}\nauth_type = trust\nauth_file = {folder}/users\n"
-            "pool_mode = transaction\n"
+            f"pool_mode = transaction\n{settings}\n"
         )
         program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
         command = [*as_user(SERVER_USER), "--pdeathsig=KILL", program, f"{folder}/pgbouncer.ini"]
