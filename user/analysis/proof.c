@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/advice.h"
+#include "analysis/causes.h"
 #include "analysis/root_groups.h"
 #include "base/text.h"
 
@@ -53,7 +53,7 @@ static void set_instructions(json_t *proof, const json_t *report, const char *ca
 {
 	const struct root_group *group = root_group_find(cause);
 	bool is_group = group && strcmp(group->id, cause) == 0;
-	const char *advice = advice_for(is_group ? group->prefixes[0] : cause);
+	const char *advice = cause_advice(is_group ? group->prefixes[0] : cause);
 	const json_t *root = root_behind(report, cause);
 
 	if (root)

@@ -8,36 +8,6 @@
 
 #define MOST_SUSPECTS 3
 
-/* Rows that one change moves together. The first match counts; any other row stands alone. */
-static const struct family {
-	const char *prefixes[3];
-	const char *label;
-} families[] = {
-	{{"server.sched.idle_exit", "client.sched.idle_exit"}, "waking idle cores"},
-	{{"server.cpu.clock", "client.cpu.clock"}, "the speed of the processor"},
-	{{"server.cpu.low_clock", "client.cpu.low_clock"}, "running at a low clock"},
-	{{"server.cpu.steal", "client.cpu.steal"}, "time taken by the hypervisor"},
-	{{"server.cpu.page_fault"}, "page faults in the backend"},
-	{{"server.cpu"}, "the backend's CPU time"},
-	{{"client.cpu", "client.queue"}, "pgbench's own work, and replies queued behind it"},
-	{{"server.sched.runqueue.other", "client.sched.runqueue.other"},
-	 "waiting for a core behind other processes"},
-	{{"server.sched.runqueue", "client.sched.runqueue"}, "waiting for a core"},
-	{{"server.wait.lock"}, "waiting for locks"},
-	{{"connect"}, "setting up connections"},
-};
-
-static char *family_label(const char *id)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-		for (const char *const *prefix = families[i].prefixes; *prefix; prefix++) {
-			if (id_is_under(id, *prefix))
-				return g_strdup(families[i].label);
-		}
-	}
-	return cause_label(id);
-}
-
 static void add_to(json_t *family, const char *key, double amount)
 {
 	set_number(family, key, get_number_or(family, key, 0) + amount);
@@ -74,7 +44,7 @@ static json_t *sum_families(const json_t *rows)
 	size_t index;
 
 	json_array_foreach(rows, index, row) {
-		g_autofree char *label = family_label(get_string(row, "id"));
+		g_autofree char *label = cause_lead_label(get_string(row, "id"));
 
 		if (row_is_a_cause(row)) {
 			set_string(child_object(sums, label), "label", label);
