@@ -1,4 +1,6 @@
 #include "analysis/causes.h"
+#include "analysis/root_groups.h"
+#include "capture/intervention.h"
 #include "support/checks.h"
 
 static void assert_words(char *(*words_for)(const char *id), const char *id, const char *expected)
@@ -36,12 +38,26 @@ static void an_unknown_id_stands_alone(G_GNUC_UNUSED void **state)
 	assert_contains(cause_advice("new"), "no general remedy");
 }
 
+static void a_flush_without_a_wait_event_has_the_same_remedy(G_GNUC_UNUSED void **state)
+{
+	const char *id = "server.blocked.fdatasync";
+
+	assert_words(cause_label, id, "backend blocked: fdatasync");
+	assert_words(cause_theme, id, "writing and flushing WAL");
+	assert_string_equal(cause_advice(id), cause_advice("server.wait.io.walsync"));
+	assert_ptr_equal(root_group_find(id), root_group_find("commit"));
+	assert_true(intervention_addresses(&asynchronous_commit, id));
+	assert_null(root_group_find("server.blocked.futex"));
+	assert_false(intervention_addresses(&asynchronous_commit, "server.blocked.futex"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_id_without_a_row_takes_after_its_longest_prefix),
 		cmocka_unit_test(each_property_is_inherited_by_itself),
 		cmocka_unit_test(an_unknown_id_stands_alone),
+		cmocka_unit_test(a_flush_without_a_wait_event_has_the_same_remedy),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

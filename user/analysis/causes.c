@@ -148,6 +148,8 @@ static const struct cause causes[] = {
 	 .family = FAMILY(.theme = "in pg_sleep()",
 			  .advice = "Take pg_sleep() out of the script.")},
 	{"server.blocked", .label = "backend blocked", .is_group = true},
+	/* PostgreSQL 10 and 11 have no wait event for the flush, and backends sync nothing else. */
+	{"server.blocked.fdatasync", .family = &wal_flush},
 
 	{"client.cpu", .label = "pgbench running", .kind = CAUSE_WORK, .is_group = true,
 	 .family = FAMILY(.theme = "running pgbench",

@@ -19,7 +19,7 @@ const struct root_group root_groups[] = {
 	{"commit",
 	 "waiting for commits to be durable",
 	 {"server.wait.io.walsync", "server.wait.io.walwrite", "server.wait.lwlock.walwrite",
-	  "server.wait.ipc.syncrep"},
+	  "server.blocked.fdatasync", "server.wait.ipc.syncrep"},
 	 false},
 	/* A new backend's first statement costs many times what its later ones do. */
 	{"connect", "connecting", {"connect"}, true},

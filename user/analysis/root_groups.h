@@ -6,7 +6,7 @@
 struct root_group {
 	const char *id;
 	const char *label;
-	const char *prefixes[5]; /* of its roots; ends with NULL */
+	const char *prefixes[6]; /* of its roots; ends with NULL */
 	bool changes_the_rest;	 /* its remedy alters other rows too, so the gain is unknown */
 };
 

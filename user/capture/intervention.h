@@ -26,7 +26,7 @@ struct plan {
 struct intervention {
 	const char *id;
 	const char *summary;
-	const char *removes[5];	 /* prefixes of the roots that it does away with; ends with NULL */
+	const char *removes[6];	 /* prefixes of the roots that it does away with; ends with NULL */
 	const char *relieves[3]; /* causes that it eases in some other way */
 
 	/* Fills in the plan from the report of a traced run. Returns why it cannot, or NULL. */

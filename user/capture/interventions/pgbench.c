@@ -30,7 +30,8 @@ const struct intervention asynchronous_commit = {
 	.id = "async-commit",
 	.summary = "set synchronous_commit=off for pgbench's connections",
 	.removes = {"server.wait.io.walsync", "server.wait.io.walwrite",
-		    "server.wait.lwlock.walwrite", "server.wait.ipc.syncrep"},
+		    "server.wait.lwlock.walwrite", "server.blocked.fdatasync",
+		    "server.wait.ipc.syncrep"},
 	.prepare = prepare_commit,
 };
 
