@@ -209,24 +209,23 @@ static void upkeep_counts_when_it_costs(void **state G_GNUC_UNUSED)
 	expect(findings_with_event("checkpoint", false, 400, WHOLE_RUN), checkpoint, "75% lower");
 }
 
-/* Applies one rule to a report that has these sections. */
-static bool fires(finding_rule *rule, const char *facts_text, const char *sections,
-		  const char *quoted)
+/* Whether a report that has these sections gets the finding, with `quoted` in it. */
+static bool fires(const char *id, const char *facts_text, const char *sections, const char *quoted)
 {
 	struct recording *recording =
 		synthetic_recording(1, 1, "{'server.cpu':50,'server.sched.runqueue.other':50}");
 	struct ledger *ledger = ledger_build(first_run(recording), WHOLE_RUN);
 	json_auto_t *report = parse_json("{%s}", sections);
 	json_auto_t *facts = parse_json("{%s}", facts_text);
-	json_auto_t *finding = json_object();
+	json_auto_t *findings = NULL;
 	struct analysis analysis = {first_run(recording), WHOLE_RUN, ledger, report};
 	g_autofree char *text = NULL;
 
-	rule(&(struct evidence){facts, &analysis}, finding);
-	text = json_dumps(finding, 0);
+	findings = findings_of(&(struct evidence){facts, &analysis});
+	text = json_dumps(find_by_id(findings, id), 0);
 	ledger_free(ledger);
 	recording_free(recording);
-	return strstr(text, quoted);
+	return text && strstr(text, quoted);
 }
 
 static void measurements_overrule_settings(void **state G_GNUC_UNUSED)
@@ -234,20 +233,34 @@ static void measurements_overrule_settings(void **state G_GNUC_UNUSED)
 	const char *two_nodes = "'server.cpu_nodes':'0-1'";
 	const char *small = "'server.shared_memory_pages':'normal','server.shared_memory_mb':128";
 
-	assert_false(fires(find_numa_spread, two_nodes,
+	assert_false(fires("numa_spread", two_nodes,
 			   "'placement':{'nodes':[{'run_share':0.99},{'run_share':0.01}]}", "fix"));
-	assert_true(fires(find_numa_spread, two_nodes,
+	assert_true(fires("numa_spread", two_nodes,
 			  "'placement':{'nodes':[{'run_share':0.6},{'run_share':0.4}]}", "40%"));
-	assert_true(fires(find_numa_spread, "", "'placement':{'remote_memory_share':0.9}", "90%"));
-	assert_false(fires(find_low_clock, "'host.governor':'powersave'", "'clock':{}", "fix"));
-	assert_true(fires(find_small_pages, small,
+	assert_true(fires("numa_spread", "", "'placement':{'remote_memory_share':0.9}", "90%"));
+	assert_false(fires("low_clock", "'host.governor':'powersave'", "'clock':{}", "fix"));
+	assert_true(fires("no_huge_pages", small,
 			  "'faults':{'kinds':[{'id':'shared_buffers','us_per_tx':30}]}", "30%"));
-	assert_true(fires(find_wal_limit, "",
+	assert_true(fires("wal_bound", "",
 			  "'roots':[{'id':'server.wait.io.walsync','us_per_tx':70}]", "70%"));
-	assert_true(fires(find_busy_neighbour, "",
+	assert_true(fires("busy_neighbour", "",
 			  "'causes':[{'id':'server.sched.runqueue.other',"
 			  "'details':[{'name':'cc1','us_per_tx':50}]}]",
 			  "cc1"));
+}
+
+static void findings_are_ordered_across_their_files(void **state G_GNUC_UNUSED)
+{
+	static const char *const ids[] = {"assertion_build", "busy_neighbour", "low_clock",
+					  "dirty_cache", "server_just_started"};
+	json_auto_t *facts = parse_json("{'server.assertions':true,'server.uptime_s':1,"
+					"'host.load':4,'host.governor':'powersave',"
+					"'host.dirty_mb':900}");
+	json_auto_t *findings = findings_of_facts(facts);
+
+	assert_int_equal(json_array_size(findings), G_N_ELEMENTS(ids));
+	for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
+		assert_string_equal(get_string(json_array_get(findings, i), "id"), ids[i]);
 }
 
 int main(void)
@@ -257,6 +270,7 @@ int main(void)
 		cmocka_unit_test(a_sound_run_has_none),
 		cmocka_unit_test(upkeep_counts_when_it_costs),
 		cmocka_unit_test(measurements_overrule_settings),
+		cmocka_unit_test(findings_are_ordered_across_their_files),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,32 +3,8 @@
 #include "analysis/findings/rules.h"
 #include "analysis/sections.h"
 
-/* A warning puts the result in doubt; a note says what shaped it. Ids never change. */
-static const struct {
-	const char *id;
-	const char *severity;
-	finding_rule *find;
-} rules[] = {
-	{"assertion_build", "warning", find_assertions},
-	{"unoptimised_build", "warning", find_unoptimised_build},
-	{"scale_too_small", "warning", find_small_scale},
-	{"pgbench_saturated", "warning", find_saturated_pgbench},
-	{"cpu_quota", "warning", find_quota},
-	{"throttling_mismatch", "warning", find_throttling_mismatch},
-	{"busy_neighbour", "warning", find_busy_neighbour},
-	{"steal", "warning", find_steal},
-	{"slow_clocksource", "warning", find_slow_clocksource},
-	{"low_clock", "warning", find_low_clock},
-	{"idle_exit", "note", find_idle_exits},
-	{"wal_bound", "note", find_wal_limit},
-	{"numa_spread", "note", find_numa_spread},
-	{"data_exceeds_shared_buffers", "note", find_large_data},
-	{"no_huge_pages", "note", find_small_pages},
-	{"checkpoint_during_run", "note", find_checkpoint},
-	{"autovacuum_during_run", "note", find_autovacuum},
-	{"dirty_cache", "note", find_dirty_cache},
-	{"server_just_started", "note", find_fresh_server},
-	{"short_run", "note", find_short_run},
+static const struct finding_rule *const rule_tables[] = {
+	server_rules, workload_rules, contention_rules, machine_rules, maintenance_rules,
 };
 
 const json_t *evidence_section(const struct evidence *evidence, const char *key)
@@ -75,20 +51,40 @@ double share_of_time(const struct evidence *evidence, double us_per_tx)
 	return isfinite(share) ? share_of_active_time(evidence->analysis->ledger, share) : NAN;
 }
 
-static json_t *findings_of(const struct evidence *evidence)
+static int by_place(const void *left, const void *right)
 {
+	return ((const struct finding_rule *)left)->place -
+	       ((const struct finding_rule *)right)->place;
+}
+
+static GArray *rules_in_order(void)
+{
+	GArray *rules = g_array_new(FALSE, FALSE, sizeof(struct finding_rule));
+
+	for (size_t table = 0; table < G_N_ELEMENTS(rule_tables); table++) {
+		for (const struct finding_rule *rule = rule_tables[table]; rule->id; rule++)
+			g_array_append_vals(rules, rule, 1);
+	}
+	g_array_sort(rules, by_place);
+	return rules;
+}
+
+json_t *findings_of(const struct evidence *evidence)
+{
+	g_autoptr(GArray) rules = rules_in_order();
 	json_t *findings = json_array();
 
-	for (size_t index = 0; index < G_N_ELEMENTS(rules); index++) {
+	for (size_t index = 0; index < rules->len; index++) {
+		const struct finding_rule *rule = &g_array_index(rules, struct finding_rule, index);
 		json_auto_t *found = json_object();
 		json_t *finding;
 
-		rules[index].find(evidence, found);
+		rule->find(evidence, found);
 		if (json_object_size(found) == 0)
 			continue;
 		finding = append_object(findings);
-		set_string(finding, "id", rules[index].id);
-		set_string(finding, "severity", rules[index].severity);
+		set_string(finding, "id", rule->id);
+		set_string(finding, "severity", rule->severity);
 		json_object_update(finding, found);
 		set_number(finding, "share", get_number(found, "share"));
 	}

@@ -54,7 +54,7 @@ static bool set_quota_evidence(const struct evidence *evidence, const struct sid
 	return json_object_size(finding) > 0;
 }
 
-void find_quota(const struct evidence *evidence, json_t *finding)
+static void find_quota(const struct evidence *evidence, json_t *finding)
 {
 	for (const struct side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
 		const char *file = get_string(evidence->facts, side->file);
@@ -77,7 +77,7 @@ void find_quota(const struct evidence *evidence, json_t *finding)
 }
 
 /* The ledger and the kernel's cpu.stat measure throttling independently. */
-void find_throttling_mismatch(const struct evidence *evidence, json_t *finding)
+static void find_throttling_mismatch(const struct evidence *evidence, json_t *finding)
 {
 	for (const struct side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
 		double share = share_of(evidence, side->row, NULL);
@@ -101,7 +101,7 @@ void find_throttling_mismatch(const struct evidence *evidence, json_t *finding)
 	}
 }
 
-void find_steal(const struct evidence *evidence, json_t *finding)
+static void find_steal(const struct evidence *evidence, json_t *finding)
 {
 	double share = share_of(evidence, "server.cpu.steal", "client.cpu.steal", NULL);
 
@@ -134,7 +134,7 @@ static const char *main_neighbour(const struct evidence *evidence)
 	return get_string(largest, "name");
 }
 
-void find_busy_neighbour(const struct evidence *evidence, json_t *finding)
+static void find_busy_neighbour(const struct evidence *evidence, json_t *finding)
 {
 	double share = share_of(evidence, neighbour_rows[0], neighbour_rows[1], NULL);
 	const char *name = main_neighbour(evidence);
@@ -153,3 +153,11 @@ void find_busy_neighbour(const struct evidence *evidence, json_t *finding)
 	set_string(finding, "fix", "Stop them, or keep them on other cores with taskset.");
 	set_number(finding, "share", share);
 }
+
+const struct finding_rule contention_rules[] = {
+	{"cpu_quota", "warning", 50, find_quota},
+	{"throttling_mismatch", "warning", 60, find_throttling_mismatch},
+	{"busy_neighbour", "warning", 70, find_busy_neighbour},
+	{"steal", "warning", 80, find_steal},
+	{NULL},
+};

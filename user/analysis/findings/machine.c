@@ -31,7 +31,7 @@ static bool allows_deep_idle(const struct evidence *evidence)
 	       !(fact_number(evidence, "host.cpu_dma_latency_us") < DEEP_IDLE_US);
 }
 
-void find_idle_exits(const struct evidence *evidence, json_t *finding)
+static void find_idle_exits(const struct evidence *evidence, json_t *finding)
 {
 	double share = share_of(evidence, "server.sched.idle_exit", "client.sched.idle_exit", NULL);
 
@@ -62,7 +62,7 @@ static bool governor_saves_power(const struct evidence *evidence)
 	return *governor && strcmp(governor, "performance") != 0;
 }
 
-void find_low_clock(const struct evidence *evidence, json_t *finding)
+static void find_low_clock(const struct evidence *evidence, json_t *finding)
 {
 	const json_t *clock = evidence_section(evidence, "clock");
 	double share = share_of(evidence, "server.cpu.low_clock", "client.cpu.low_clock", NULL);
@@ -98,7 +98,7 @@ static double run_share_off_main_node(const json_t *placement)
 	return 1 - largest;
 }
 
-void find_numa_spread(const struct evidence *evidence, json_t *finding)
+static void find_numa_spread(const struct evidence *evidence, json_t *finding)
 {
 	const json_t *placement = evidence_section(evidence, "placement");
 	double elsewhere = run_share_off_main_node(placement);
@@ -146,7 +146,7 @@ static double clock_reading_share(const struct evidence *evidence)
 	return us > 0 ? share_of_time(evidence, us) : NAN;
 }
 
-void find_slow_clocksource(const struct evidence *evidence, json_t *finding)
+static void find_slow_clocksource(const struct evidence *evidence, json_t *finding)
 {
 	static const char *const slow[] = {"hpet", "acpi_pm", "pit", "xen", NULL};
 	const char *source = fact_text(evidence, "host.clocksource");
@@ -172,7 +172,7 @@ void find_slow_clocksource(const struct evidence *evidence, json_t *finding)
 	set_number(finding, "share", share);
 }
 
-void find_dirty_cache(const struct evidence *evidence, json_t *finding)
+static void find_dirty_cache(const struct evidence *evidence, json_t *finding)
 {
 	double dirty_mb = fact_number(evidence, "host.dirty_mb");
 	double disk_waits = share_of(evidence, "server.wait.io", "server.blocked", NULL);
@@ -185,3 +185,12 @@ void find_dirty_cache(const struct evidence *evidence, json_t *finding)
 	set_format(finding, "evidence", "%.0f MB of the page cache was dirty.", dirty_mb);
 	set_string(finding, "fix", "Run sync first: --prepare sync.");
 }
+
+const struct finding_rule machine_rules[] = {
+	{"slow_clocksource", "warning", 90, find_slow_clocksource},
+	{"low_clock", "warning", 100, find_low_clock},
+	{"idle_exit", "note", 110, find_idle_exits},
+	{"numa_spread", "note", 130, find_numa_spread},
+	{"dirty_cache", "note", 180, find_dirty_cache},
+	{NULL},
+};

@@ -97,7 +97,7 @@ static double counted(const struct evidence *evidence, const char *key)
 }
 
 /* A writer goes on paying after the checkpoint, in full-page images: that cost is not measured. */
-void find_checkpoint(const struct evidence *evidence, json_t *finding)
+static void find_checkpoint(const struct evidence *evidence, json_t *finding)
 {
 	bool only_reads = json_is_false(json_object_get(evidence->facts, "pgbench.writes"));
 	struct upkeep upkeep;
@@ -119,7 +119,7 @@ void find_checkpoint(const struct evidence *evidence, json_t *finding)
 		   "raise max_wal_size and checkpoint_timeout.");
 }
 
-void find_autovacuum(const struct evidence *evidence, json_t *finding)
+static void find_autovacuum(const struct evidence *evidence, json_t *finding)
 {
 	struct upkeep upkeep;
 
@@ -139,3 +139,9 @@ void find_autovacuum(const struct evidence *evidence, json_t *finding)
 		   "Start each run alike with --prepare 'vacuumdb --analyze', or set "
 		   "autovacuum = off for short runs.");
 }
+
+const struct finding_rule maintenance_rules[] = {
+	{"checkpoint_during_run", "note", 160, find_checkpoint},
+	{"autovacuum_during_run", "note", 170, find_autovacuum},
+	{NULL},
+};

@@ -1,4 +1,4 @@
-/* The rules behind findings. findings.c gives each its id. */
+/* The rules behind findings, and the evidence that they go by. */
 #pragma once
 #include "analysis/report.h"
 
@@ -36,25 +36,21 @@ double share_of(const struct evidence *evidence, const char *prefix, ...) G_GNUC
 /* The same for microseconds per transaction from another source. */
 double share_of_time(const struct evidence *evidence, double us_per_tx);
 
-/*
- * A rule that finds something sets "message", "evidence" and "fix" in `finding`, as sentences, and
- * "share" if it measured the cost. Otherwise it leaves `finding` empty.
- */
-typedef void finding_rule(const struct evidence *evidence, json_t *finding);
+/* A warning puts the result in doubt; a note says what shaped it. Ids never change. */
+struct finding_rule {
+	const char *id;
+	const char *severity;
+	int place; /* in the report, lowest first, among the rules of all files */
+	/*
+	 * If it finds something, it sets "message", "evidence" and "fix" in `finding`, as
+	 * sentences, and "share" if it measured the cost. Otherwise it leaves `finding` empty.
+	 */
+	void (*find)(const struct evidence *evidence, json_t *finding);
+};
 
-/* workload.c */
-finding_rule find_small_scale, find_short_run, find_saturated_pgbench;
+/* One table for each file here. Each ends with a NULL id. */
+extern const struct finding_rule server_rules[], workload_rules[], contention_rules[],
+	machine_rules[], maintenance_rules[];
 
-/* server.c */
-finding_rule find_assertions, find_unoptimised_build, find_large_data, find_fresh_server,
-	find_wal_limit, find_small_pages;
-
-/* maintenance.c */
-finding_rule find_checkpoint, find_autovacuum;
-
-/* machine.c */
-finding_rule find_idle_exits, find_low_clock, find_numa_spread, find_slow_clocksource,
-	find_dirty_cache;
-
-/* contention.c */
-finding_rule find_quota, find_throttling_mismatch, find_steal, find_busy_neighbour;
+/* What all the rules find. A new reference to an array. */
+json_t *findings_of(const struct evidence *evidence);

@@ -9,7 +9,7 @@
 #define WAL_BOUND_SHARE 0.3
 #define LARGE_SHARED_MEMORY_MB 4096
 
-void find_assertions(const struct evidence *evidence, json_t *finding)
+static void find_assertions(const struct evidence *evidence, json_t *finding)
 {
 	if (!get_bool(evidence->facts, "server.assertions"))
 		return;
@@ -20,7 +20,7 @@ void find_assertions(const struct evidence *evidence, json_t *finding)
 	set_string(finding, "fix", "Build without --enable-cassert (meson: -Dcassert=false).");
 }
 
-void find_unoptimised_build(const struct evidence *evidence, json_t *finding)
+static void find_unoptimised_build(const struct evidence *evidence, json_t *finding)
 {
 	if (!json_is_false(json_object_get(evidence->facts, "server.optimized")))
 		return;
@@ -31,7 +31,7 @@ void find_unoptimised_build(const struct evidence *evidence, json_t *finding)
 }
 
 /* A miss that the page cache serves is no wait, so the misses count as well as the waits. */
-void find_large_data(const struct evidence *evidence, json_t *finding)
+static void find_large_data(const struct evidence *evidence, json_t *finding)
 {
 	double data_mb = fact_number(evidence, "server.database_mb");
 	double buffers_mb = fact_number(evidence, "server.shared_buffers_mb");
@@ -65,7 +65,7 @@ void find_large_data(const struct evidence *evidence, json_t *finding)
 			   1.25 * data_mb);
 }
 
-void find_fresh_server(const struct evidence *evidence, json_t *finding)
+static void find_fresh_server(const struct evidence *evidence, json_t *finding)
 {
 	double uptime_s = fact_number(evidence, "server.uptime_s");
 
@@ -109,7 +109,7 @@ static double wal_flush_us(const json_t *rows)
 }
 
 /* Roots come first: they count the waits behind a flush, and not a lock holder's lack of CPU. */
-void find_wal_limit(const struct evidence *evidence, json_t *finding)
+static void find_wal_limit(const struct evidence *evidence, json_t *finding)
 {
 	const json_t *roots = evidence_section(evidence, "roots");
 	const json_t *rows = json_array_size(roots) ? roots : evidence_section(evidence, "causes");
@@ -136,7 +136,7 @@ static double shared_memory_fault_us(const struct evidence *evidence)
 	return get_number(find_by_id(kinds, "shared_buffers"), "us_per_tx");
 }
 
-void find_small_pages(const struct evidence *evidence, json_t *finding)
+static void find_small_pages(const struct evidence *evidence, json_t *finding)
 {
 	double size_mb = fact_number(evidence, "server.shared_memory_mb");
 	double share = share_of_time(evidence, shared_memory_fault_us(evidence));
@@ -159,3 +159,13 @@ void find_small_pages(const struct evidence *evidence, json_t *finding)
 		   ceil(size_mb / 2) + 1 + fmax(0, fact_number(evidence, "host.huge_pages")));
 	set_number(finding, "share", share);
 }
+
+const struct finding_rule server_rules[] = {
+	{"assertion_build", "warning", 10, find_assertions},
+	{"unoptimised_build", "warning", 20, find_unoptimised_build},
+	{"wal_bound", "note", 120, find_wal_limit},
+	{"data_exceeds_shared_buffers", "note", 140, find_large_data},
+	{"no_huge_pages", "note", 150, find_small_pages},
+	{"server_just_started", "note", 190, find_fresh_server},
+	{NULL},
+};

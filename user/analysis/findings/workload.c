@@ -29,7 +29,7 @@ static bool waits_for_branches(const struct evidence *evidence)
 }
 
 /* Of the built-in scripts, only tpcb-like updates a table small enough for clients to collide. */
-void find_small_scale(const struct evidence *evidence, json_t *finding)
+static void find_small_scale(const struct evidence *evidence, json_t *finding)
 {
 	bool is_built_in = strstr(fact_text(evidence, "pgbench.scripts"), "tpcb-like");
 	double clients = summary_number(evidence, "clients");
@@ -54,7 +54,7 @@ void find_small_scale(const struct evidence *evidence, json_t *finding)
 	set_number(finding, "share", share);
 }
 
-void find_short_run(const struct evidence *evidence, json_t *finding)
+static void find_short_run(const struct evidence *evidence, json_t *finding)
 {
 	const json_t *summary = evidence_section(evidence, "pgbench");
 	double seconds = get_number(summary, "transactions") / get_number(summary, "tps");
@@ -84,7 +84,7 @@ static void set_thread_fix(const struct evidence *evidence, json_t *finding, dou
 			   "more cores or a machine of its own.");
 }
 
-void find_saturated_pgbench(const struct evidence *evidence, json_t *finding)
+static void find_saturated_pgbench(const struct evidence *evidence, json_t *finding)
 {
 	double threads = summary_number(evidence, "threads");
 	double share = share_of(evidence, "client.queue", "client.cpu", NULL);
@@ -107,3 +107,10 @@ void find_saturated_pgbench(const struct evidence *evidence, json_t *finding)
 	set_thread_fix(evidence, finding, threads);
 	set_number(finding, "share", share);
 }
+
+const struct finding_rule workload_rules[] = {
+	{"scale_too_small", "warning", 30, find_small_scale},
+	{"pgbench_saturated", "warning", 40, find_saturated_pgbench},
+	{"short_run", "note", 200, find_short_run},
+	{NULL},
+};
