@@ -83,11 +83,6 @@ static bool misses_wal_sync(const struct trial *trial)
 	return get_number(trial->run->facts, "server.major") < 12;
 }
 
-static bool misses_throttling(const struct trial *trial)
-{
-	return missed(trial, "cgroup throttling");
-}
-
 static bool misses_clock(const struct trial *trial)
 {
 	return !get_string(trial->run->facts, "clock.source");
@@ -131,16 +126,6 @@ static const struct blind_spot {
 	 {"server.wait.io.walsync"},
 	 {"server.blocked.fdatasync", "server.blocked.fsync"},
 	 "server.wait.io.walsync"},
-	{"CPU throttling",
-	 misses_throttling,
-	 {"server.sched.throttled"},
-	 {"server.sched"},
-	 "server.sched"},
-	{"CPU throttling",
-	 misses_throttling,
-	 {"client.sched.throttled"},
-	 {"client.sched"},
-	 "client.sched"},
 	{"the CPU clock",
 	 misses_clock,
 	 {"server.cpu.low_clock"},

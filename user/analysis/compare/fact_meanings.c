@@ -167,8 +167,6 @@ static const struct fact_meaning meanings[] = {
 	IGNORED("server.throttled_*"),
 	IGNORED("client.throttled_*"),
 	IGNORED("stats.*"),
-	IGNORED("attach.*"),
-	IGNORED("trace.*"),
 	IGNORED("server.pid"),
 
 	/* These only restate a fact above. */
