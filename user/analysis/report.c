@@ -31,14 +31,6 @@ static void (*const sections[])(struct analysis *analysis) = {
 };
 /* clang-format on */
 
-G_GNUC_PRINTF(1, 0)
-static json_t *new_sentence(const char *format, va_list arguments)
-{
-	g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-
-	return new_string(sentence);
-}
-
 void report_warn(json_t *report, const char *id, const char *format, ...)
 {
 	json_t *warning = append_object(child_array(report, "warnings"));
@@ -46,17 +38,19 @@ void report_warn(json_t *report, const char *id, const char *format, ...)
 
 	set_string(warning, "id", id);
 	va_start(arguments, format);
-	json_object_set_new(warning, "message", new_sentence(format, arguments));
+	set_vformat(warning, "message", format, arguments);
 	va_end(arguments);
 }
 
 void report_say(json_t *report, const char *format, ...)
 {
+	g_autofree char *sentence = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
-	json_array_append_new(child_array(report, "answer"), new_sentence(format, arguments));
+	sentence = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
+	json_array_append_new(child_array(report, "answer"), new_string(sentence));
 }
 
 /* The first reason given for a source stands. */

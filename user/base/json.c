@@ -76,15 +76,20 @@ void set_string(json_t *object, const char *key, const char *value)
 	json_object_set_new(object, key, new_string(value));
 }
 
+void set_vformat(json_t *object, const char *key, const char *format, va_list arguments)
+{
+	g_autofree char *value = g_strdup_vprintf(format, arguments);
+
+	set_string(object, key, value);
+}
+
 void set_format(json_t *object, const char *key, const char *format, ...)
 {
-	g_autofree char *value = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
-	value = g_strdup_vprintf(format, arguments);
+	set_vformat(object, key, format, arguments);
 	va_end(arguments);
-	set_string(object, key, value);
 }
 
 void set_bool(json_t *object, const char *key, bool value)

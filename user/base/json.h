@@ -5,6 +5,7 @@
 #pragma once
 #include <glib.h>
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -26,6 +27,8 @@ void set_integer(json_t *object, const char *key, int64_t value);
 void set_whole_number(json_t *object, const char *key, double value); /* rounded, or null */
 void set_string(json_t *object, const char *key, const char *value);
 void set_format(json_t *object, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void set_vformat(json_t *object, const char *key, const char *format, va_list arguments)
+	G_GNUC_PRINTF(3, 0);
 void set_bool(json_t *object, const char *key, bool value);
 
 /* These return a borrowed child, created if there is none of that type. */

@@ -88,14 +88,12 @@ void writer_put_facts(struct writer *writer, json_t *facts)
 void writer_put_unobserved(struct writer *writer, const char *source, const char *reason, ...)
 {
 	json_t *record = json_object();
-	g_autofree char *text = NULL;
 	va_list arguments;
 
-	va_start(arguments, reason);
-	text = g_strdup_vprintf(reason, arguments);
-	va_end(arguments);
 	set_string(record, "source", source);
-	set_string(record, "reason", text);
+	va_start(arguments, reason);
+	set_vformat(record, "reason", reason, arguments);
+	va_end(arguments);
 	writer_put(writer, "unobserved", record);
 }
 

@@ -38,14 +38,12 @@ double side_fact(const struct side *side, const char *key)
 void add_warning(struct comparison *comparison, const char *id, const char *format, ...)
 {
 	json_t *warning = append_object(child_array(comparison->document, "warnings"));
-	g_autofree char *message = NULL;
 	va_list arguments;
 
-	va_start(arguments, format);
-	message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
 	set_string(warning, "id", id);
-	set_string(warning, "message", message);
+	va_start(arguments, format);
+	set_vformat(warning, "message", format, arguments);
+	va_end(arguments);
 }
 
 void set_interval(json_t *object, const char *key, struct estimate estimate, double scale)
