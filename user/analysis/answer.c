@@ -25,7 +25,7 @@ static json_t *rank_themes(const struct ledger *ledger)
 		if (json_object_size(theme) == 0)
 			json_array_append(ranked, theme);
 		set_string(theme, "id", words);
-		set_number(theme, "share", get_number_or(theme, "share", 0) + row->share);
+		add_number(theme, "share", row->share);
 	}
 	json_decref(by_words);
 	sort_by_number(ranked, "share");

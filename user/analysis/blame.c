@@ -37,8 +37,7 @@ static struct shares shares_of(const struct ledger *ledger, bool own_time_only)
 
 		if (own_time_only && waits_for_other_clients(row->id))
 			continue;
-		set_number(shares.themes, theme,
-			   get_number_or(shares.themes, theme, 0) + row->share);
+		add_number(shares.themes, theme, row->share);
 		set_number(shares.rows, row->id, row->share);
 		shares.total += row->share;
 	}

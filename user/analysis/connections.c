@@ -107,11 +107,6 @@ static json_t *point_for(json_t *by_clients, double clients)
 	return point;
 }
 
-static void accumulate(json_t *sums, const char *key, double value)
-{
-	set_number(sums, key, get_number_or(sums, key, 0) + value);
-}
-
 static double mean_ms(const json_t *point, const char *id)
 {
 	return get_number(json_object_get(point, "parts"), id) / get_number(point, "traced_runs");
@@ -135,7 +130,7 @@ static void add_functions(json_t *point, const struct run *run, double threads)
 
 		profile_add_functions(&group, functions);
 	}
-	accumulate(point, "profiled_runs", 1);
+	add_number(point, "profiled_runs", 1);
 	json_array_foreach(functions, index, function) {
 		g_autofree char *label = g_strdup_printf(
 			"%s (%s, %s)", get_string(function, "name"), get_string(function, "object"),
@@ -143,8 +138,8 @@ static void add_functions(json_t *point, const struct run *run, double threads)
 		json_t *sum = child_object(child_object(point, "functions"), label);
 		double samples = get_number(function, "samples");
 
-		accumulate(sum, "samples", samples);
-		accumulate(sum, "ms", samples * sample_ms);
+		add_number(sum, "samples", samples);
+		add_number(sum, "ms", samples * sample_ms);
 		json_object_update_missing(sum, function);
 	}
 	json_decref(functions);
@@ -162,12 +157,12 @@ static void add_run(json_t *by_clients, const struct run *run)
 		json_t *part;
 		size_t index;
 
-		accumulate(point, "runs", 1);
-		accumulate(point, "sum_ms", ms);
-		accumulate(point, "traced_runs", ledger != NULL);
+		add_number(point, "runs", 1);
+		add_number(point, "sum_ms", ms);
+		add_number(point, "traced_runs", ledger != NULL);
 		add_functions(point, run, get_number(ledger, "threads"));
 		json_array_foreach(json_object_get(ledger, "parts"), index, part)
-			accumulate(child_object(point, "parts"), get_string(part, "id"),
+			add_number(child_object(point, "parts"), get_string(part, "id"),
 				   get_number(part, "ms"));
 	}
 	json_decref(ledger);

@@ -23,11 +23,6 @@ struct section {
 	struct predictor *predictor;
 };
 
-static void tally(json_t *totals, const char *name, double amount)
-{
-	set_number(totals, name, get_number_or(totals, name, 0) + amount);
-}
-
 /* [{id, label, us_per_tx}], largest first. Takes the reference. */
 static json_t *rank_causes(json_t *totals)
 {
@@ -63,7 +58,7 @@ static void add_includes(json_t *row, const struct root *root)
 		const struct flow *flow = root->flows->pdata[i];
 
 		if (is_handed_on(flow))
-			tally(totals, flow->cause, flow->us_per_tx);
+			add_number(totals, flow->cause, flow->us_per_tx);
 		else
 			own_us += flow->us_per_tx;
 	}
@@ -219,7 +214,7 @@ static void add_summary(const struct section *section)
 		const struct flow *flow = &g_array_index(section->roots->flows, struct flow, i);
 
 		if (flow_is_kept(flow)) {
-			tally(kept, flow->cause, flow->us_per_tx);
+			add_number(kept, flow->cause, flow->us_per_tx);
 			kept_us += flow->us_per_tx;
 		} else if (is_handed_on(flow)) {
 			handed_on_us += flow->us_per_tx;

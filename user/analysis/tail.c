@@ -83,8 +83,7 @@ static void add_band(json_t *by_id, const char *side, const json_t *band, double
 	json_object_foreach(times, id, ns) {
 		json_t *cause = child_object(by_id, id);
 
-		set_number(cause, side,
-			   get_number_or(cause, side, 0) + us * json_number_value(ns) / total);
+		add_number(cause, side, us * json_number_value(ns) / total);
 	}
 }
 

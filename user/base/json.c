@@ -97,6 +97,11 @@ void set_bool(json_t *object, const char *key, bool value)
 	json_object_set_new(object, key, json_boolean(value));
 }
 
+void add_number(json_t *object, const char *key, double amount)
+{
+	set_number(object, key, get_number_or(object, key, 0) + amount);
+}
+
 json_t *child_object(json_t *object, const char *key)
 {
 	if (!json_is_object(json_object_get(object, key)))

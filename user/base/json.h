@@ -31,6 +31,9 @@ void set_vformat(json_t *object, const char *key, const char *format, va_list ar
 	G_GNUC_PRINTF(3, 0);
 void set_bool(json_t *object, const char *key, bool value);
 
+/* A key that is missing, or no number, counts as 0. */
+void add_number(json_t *object, const char *key, double amount);
+
 /* These return a borrowed child, created if there is none of that type. */
 json_t *child_object(json_t *object, const char *key);
 json_t *child_array(json_t *object, const char *key);

@@ -42,7 +42,7 @@ static void add_by_group(json_t *groups, const json_t *rows, double sign)
 	json_array_foreach(rows, index, row) {
 		const char *group = cause_group(get_string(row, "id"));
 
-		set_number(groups, group, get_number_or(groups, group, 0) + sign * row_effect(row));
+		add_number(groups, group, sign * row_effect(row));
 	}
 }
 

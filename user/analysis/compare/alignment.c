@@ -18,11 +18,6 @@ double aligned_mean(const struct side *side, const json_t *runs, const char *id)
 	return sum / weights;
 }
 
-static void add_amount(json_t *amounts, const char *id, double us)
-{
-	set_number(amounts, id, get_number_or(amounts, id, 0) + us);
-}
-
 static json_t *amounts_of(const struct trial *trial, const char *key, json_t *estimated)
 {
 	json_t *amounts = json_object(), *row;
@@ -33,12 +28,12 @@ static json_t *amounts_of(const struct trial *trial, const char *key, json_t *es
 		const char *id = get_string_or(row, "id", "unaccounted");
 		double us = get_number_or(row, "us_per_tx", 0);
 
-		add_amount(amounts, id, us);
+		add_number(amounts, id, us);
 		rest -= us;
 		if (g_strcmp0(get_string(row, "method"), "estimated") == 0)
 			set_bool(estimated, id, true);
 	}
-	add_amount(amounts, "unaccounted", rest); /* rounding, so that effects add up exactly */
+	add_number(amounts, "unaccounted", rest); /* rounding, so that effects add up exactly */
 	return amounts;
 }
 
@@ -208,7 +203,7 @@ static void merge_rows(json_t *runs, const struct blind_spot *spot)
 				json_object_del(amounts, id);
 			}
 		}
-		add_amount(amounts, spot->merged_into, merged);
+		add_number(amounts, spot->merged_into, merged);
 	}
 }
 
@@ -315,8 +310,8 @@ static void split_at_common_clock(const struct side sides[SIDES], struct aligned
 		for (const char *const *id = user->running; *id; id++) {
 			double lost = lost_share * get_number_or(amounts, *id, 0);
 
-			add_amount(amounts, *id, -lost);
-			add_amount(amounts, user->clock_row, lost);
+			add_number(amounts, *id, -lost);
+			add_number(amounts, user->clock_row, lost);
 			set_bool(ledgers->estimated, *id, true);
 		}
 	}

@@ -30,9 +30,7 @@ static json_t *mean_stacks(const GPtrArray *trials)
 		profiled += json_array_size(stacks) > 0;
 		json_array_foreach(stacks, index, entry) {
 			stack = get_string(entry, "stack");
-			set_number(sums, stack,
-				   get_number_or(sums, stack, 0) +
-					   get_number_or(entry, "us_per_tx", 0));
+			add_number(sums, stack, get_number_or(entry, "us_per_tx", 0));
 		}
 	}
 	json_object_foreach(sums, stack, entry) {

@@ -8,11 +8,6 @@
 
 #define MOST_SUSPECTS 3
 
-static void add_to(json_t *family, const char *key, double amount)
-{
-	set_number(family, key, get_number_or(family, key, 0) + amount);
-}
-
 /* The part of a row's change that even the near end of its interval has; NAN without one. */
 static double assured_share(const json_t *row)
 {
@@ -32,9 +27,9 @@ static void join_family(json_t *family, const json_t *row)
 		set_bool(family, "may_be_noise", assured_share(row) <= 0);
 		set_bool(family, "is_clear", assured_share(row) > 0.4);
 	}
-	add_to(family, "effect", effect_of_row(row));
-	add_to(family, "us_per_tx_a", get_number(row, "us_per_tx_a"));
-	add_to(family, "us_per_tx_b", get_number(row, "us_per_tx_b"));
+	add_number(family, "effect", effect_of_row(row));
+	add_number(family, "us_per_tx_a", get_number(row, "us_per_tx_a"));
+	add_number(family, "us_per_tx_b", get_number(row, "us_per_tx_b"));
 }
 
 /* An object of label -> the sums of its rows. */
@@ -121,7 +116,7 @@ static const char *named_by_most_runs(const struct side *side, const char *id, c
 
 		if (!name)
 			continue;
-		add_to(votes, name, 1);
+		add_number(votes, name, 1);
 		if (2 * get_number(votes, name) > side->traced->len)
 			return name;
 	}
