@@ -45,15 +45,6 @@ const char *event_words(const json_t *event)
 	return kind ? kind->words : get_string_or(event, "kind", "an event");
 }
 
-static bool is_shown_by(const struct kind *kind, const char *cause)
-{
-	for (const char *const *prefix = kind->prefixes; *prefix; prefix++) {
-		if (id_is_under(cause, *prefix))
-			return true;
-	}
-	return false;
-}
-
 bool event_is_server_work(const json_t *event)
 {
 	const struct kind *kind = kind_of(event);
@@ -63,7 +54,7 @@ bool event_is_server_work(const json_t *event)
 
 bool event_restates(const json_t *event, const char *cause)
 {
-	return kind_of(event) && is_shown_by(kind_of(event), cause);
+	return kind_of(event) && id_is_under_any(cause, kind_of(event)->prefixes);
 }
 
 static json_t *add_event(json_t *events, const char *kind, const char *detail, double start_s)
@@ -107,7 +98,7 @@ static bool shows_in(const struct kind *kind, const struct interval *interval)
 		const struct amount *time = &interval->times.items[index];
 
 		total += (double)time->value;
-		part += is_shown_by(kind, time->name) ? (double)time->value : 0;
+		part += id_is_under_any(time->name, kind->prefixes) ? (double)time->value : 0;
 	}
 	return total > 0 && part >= kind->least_share * total;
 }

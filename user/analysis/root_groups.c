@@ -29,12 +29,8 @@ const struct root_group root_groups[] = {
 const struct root_group *root_group_find(const char *id)
 {
 	for (const struct root_group *group = root_groups; group->id; group++) {
-		if (strcmp(id, group->id) == 0)
+		if (strcmp(id, group->id) == 0 || id_is_under_any(id, group->prefixes))
 			return group;
-		for (const char *const *prefix = group->prefixes; *prefix; prefix++) {
-			if (id_is_under(id, *prefix))
-				return group;
-		}
 	}
 	return NULL;
 }

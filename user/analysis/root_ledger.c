@@ -50,11 +50,9 @@ static GArray *shares_under(const struct ledger *ledger, const char *const *pref
 	for (guint i = 0; i < ledger->rows->len && shares->len < MAX_SHARES; i++) {
 		const struct ledger_row *row = &g_array_index(ledger->rows, struct ledger_row, i);
 
-		for (const char *const *prefix = prefixes; *prefix; prefix++) {
-			if (id_is_under(row->id, *prefix) && row->us_per_tx > 0) {
-				g_array_append_val(shares, *row);
-				total += row->us_per_tx;
-			}
+		if (id_is_under_any(row->id, prefixes) && row->us_per_tx > 0) {
+			g_array_append_val(shares, *row);
+			total += row->us_per_tx;
 		}
 	}
 	for (guint i = 0; i < shares->len; i++)

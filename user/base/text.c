@@ -35,3 +35,10 @@ bool id_is_under(const char *id, const char *prefix)
 
 	return strncmp(id, prefix, length) == 0 && (id[length] == '\0' || id[length] == '.');
 }
+
+bool id_is_under_any(const char *id, const char *const *prefixes)
+{
+	while (*prefixes && !id_is_under(id, *prefixes))
+		prefixes++;
+	return *prefixes;
+}

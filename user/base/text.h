@@ -7,3 +7,6 @@ char *text_printable(const char *text);
 
 /* Whether a dotted id is `prefix` itself or lies under it: "server.cpu" holds "server.cpu.user". */
 bool id_is_under(const char *id, const char *prefix);
+
+/* `prefixes` ends with NULL. */
+bool id_is_under_any(const char *id, const char *const *prefixes);

@@ -20,11 +20,8 @@ const struct intervention *intervention_find(const char *id)
 
 bool intervention_addresses(const struct intervention *intervention, const char *cause)
 {
-	for (const char *const *prefix = intervention->removes; *prefix; prefix++) {
-		if (id_is_under(cause, *prefix))
-			return true;
-	}
-	return g_strv_contains(intervention->relieves, cause);
+	return id_is_under_any(cause, intervention->removes) ||
+	       g_strv_contains(intervention->relieves, cause);
 }
 
 struct plan *plan_new(const struct intervention *intervention, char *const *command,

@@ -163,13 +163,6 @@ static const struct blind_spot {
 	 "client.cpu"},
 };
 
-static bool is_under_any(const char *id, const char *const *prefixes)
-{
-	while (*prefixes && !id_is_under(id, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
 /* As aligned_mean(), for the sum of the rows under the prefixes. */
 static double amount_under(const struct side *side, const json_t *runs, const char *const *prefixes)
 {
@@ -182,7 +175,8 @@ static double amount_under(const struct side *side, const json_t *runs, const ch
 		const struct trial *trial = side->traced->pdata[index];
 
 		json_object_foreach(amounts, id, us)
-			sum += is_under_any(id, prefixes) ? trial->tps * json_number_value(us) : 0;
+			sum += id_is_under_any(id, prefixes) ? trial->tps * json_number_value(us)
+							     : 0;
 	}
 	return sum / TRIAL_MEAN(side->traced, tps) / side->traced->len;
 }
@@ -198,7 +192,8 @@ static void merge_rows(json_t *runs, const struct blind_spot *spot)
 		double merged = 0;
 
 		json_object_foreach_safe(amounts, next, id, us) {
-			if (is_under_any(id, spot->hidden) || is_under_any(id, spot->hiding)) {
+			if (id_is_under_any(id, spot->hidden) ||
+			    id_is_under_any(id, spot->hiding)) {
 				merged += json_number_value(us);
 				json_object_del(amounts, id);
 			}

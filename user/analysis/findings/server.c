@@ -78,22 +78,14 @@ static void find_fresh_server(const struct evidence *evidence, json_t *finding)
 	set_string(finding, "fix", "Warm it up with a run that you discard.");
 }
 
-static bool is_wal_flush(const char *id)
-{
-	/* PostgreSQL 10 and 11 have no wait event for the flush, and backends sync nothing else. */
-	static const char *const flushes[] = {
-		"server.wait.io.walsync",
-		"server.wait.io.walwrite",
-		"server.wait.lwlock.walwrite",
-		"server.blocked.fdatasync",
-	};
-
-	for (size_t index = 0; index < G_N_ELEMENTS(flushes); index++) {
-		if (id_is_under(id, flushes[index]))
-			return true;
-	}
-	return false;
-}
+/* PostgreSQL 10 and 11 have no wait event for the flush, and backends sync nothing else. */
+static const char *const wal_flushes[] = {
+	"server.wait.io.walsync",
+	"server.wait.io.walwrite",
+	"server.wait.lwlock.walwrite",
+	"server.blocked.fdatasync",
+	NULL,
+};
 
 static double wal_flush_us(const json_t *rows)
 {
@@ -102,7 +94,7 @@ static double wal_flush_us(const json_t *rows)
 	size_t index;
 
 	json_array_foreach(rows, index, row) {
-		if (is_wal_flush(get_string_or(row, "id", "")))
+		if (id_is_under_any(get_string_or(row, "id", ""), wal_flushes))
 			us += get_number_or(row, "us_per_tx", 0);
 	}
 	return us;
