@@ -1,5 +1,4 @@
 /* pgtrace attach: watch a running server, whatever its load comes from. */
-#include "analysis/report.h"
 #include "base/log.h"
 #include "capture/server/choose.h"
 #include "capture/user.h"
@@ -7,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/reporting.h"
 
 #define NOT_GIVEN (-1)
 #define SHORTEST_DURATION_S 0.1
@@ -91,15 +91,6 @@ static pid_t choose_postmaster(const struct attach_options *options)
 	if (options->pid != NOT_GIVEN)
 		return choose_server_by_process(options->pid);
 	return choose_only_server();
-}
-
-static bool print_report(const struct recording *recording, enum format format)
-{
-	json_t *report = report_of_recording(recording, WHOLE_RUN);
-	bool printed = report && render_document(stdout, format, report) == 0;
-
-	json_decref(report);
-	return printed;
 }
 
 static int watch_and_report(const struct attach_options *options)

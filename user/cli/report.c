@@ -81,7 +81,7 @@ static bool print_stacks(const struct run *run, struct time_range range)
 	return render_document(stdout, FORMAT_FOLDED, document) == 0;
 }
 
-static bool print_report(const struct recording *recording, const struct request *request)
+static bool print_requested(const struct recording *recording, const struct request *request)
 {
 	size_t index = (size_t)request->run - 1;
 	const struct run *run;
@@ -138,7 +138,7 @@ int command_report(int argc, char **argv)
 		return EXIT_PGTRACE_FAILED;
 	}
 	recording = recording_read(argv[1]);
-	printed = recording && print_report(recording, &request);
+	printed = recording && print_requested(recording, &request);
 	recording_free(recording);
 	return printed ? 0 : EXIT_PGTRACE_FAILED;
 }

@@ -1,7 +1,6 @@
 /* pgtrace run: trace a pgbench command, once or as a series, and report on it. */
 #include <unistd.h>
 
-#include "analysis/report.h"
 #include "base/log.h"
 #include "capture/interrupt.h"
 #include "capture/pgbench_command.h"
@@ -10,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/reporting.h"
 
 #define MAX_REPEATS 10000
 
@@ -161,19 +161,6 @@ static int run_series(const struct run_options *options, struct writer *writer,
 	return status;
 }
 
-static bool print_report(const struct recording *recording, enum format format)
-{
-	json_t *report = report_of_recording(recording, WHOLE_RUN);
-	bool printed;
-
-	/* A blank line after pgbench's own output. */
-	if (report && format == FORMAT_TEXT)
-		putchar('\n');
-	printed = report && render_document(stdout, format, report) == 0;
-	json_decref(report);
-	return printed;
-}
-
 static int record_and_report(const struct run_options *options)
 {
 	struct output *output = output_open(options->output);
@@ -189,6 +176,9 @@ static int record_and_report(const struct run_options *options)
 	succeeded = output_close(output, outcome, &recording);
 	if (!interrupt_signal())
 		interrupt_release();
+	/* A blank line after pgbench's own output. */
+	if (recording && options->format == FORMAT_TEXT)
+		putchar('\n');
 	succeeded &= recording && print_report(recording, options->format);
 	if (recording)
 		recording_free(recording);

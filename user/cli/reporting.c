@@ -1,0 +1,10 @@
+#include "cli/reporting.h"
+
+#include "analysis/report.h"
+
+bool print_report(const struct recording *recording, enum format format)
+{
+	json_auto_t *report = report_of_recording(recording, WHOLE_RUN);
+
+	return render_document(stdout, format, report) == 0;
+}
