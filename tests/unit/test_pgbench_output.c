@@ -125,6 +125,7 @@ static void scripts_are_outlined(void **state G_GNUC_UNUSED)
 		 {.sql_commands = 3, .commits = 3}},
 		{"BEGIN; UPDATE t SET a = 1; END;\nbegin; rollback to s; commit;",
 		 {.sql_commands = 6, .commits = 2, .writes = true}},
+		{"select e'a''b\\'; drop', $1;", {.sql_commands = 1, .commits = 1}},
 		{"select 1\\; select 2;", {.sql_commands = 1, .commits = 1}},
 		{"select ';', e'\\';', $a$ delete; $a$, \"drop;\" /* /* ; */ ; */ -- insert;\n;",
 		 {.sql_commands = 1, .commits = 1}},

@@ -1,7 +1,6 @@
 #include "base/sql.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* Each skip_ function is given the first character of its token, and returns the one after it. */
@@ -18,7 +17,7 @@ static const char *skip_word(const char *at)
 	return at;
 }
 
-static const char *skip_quoted(const char *at, bool backslash_escapes)
+const char *sql_skip_quoted(const char *at, bool backslash_escapes)
 {
 	char quote = *at++;
 
@@ -36,13 +35,12 @@ static const char *skip_quoted(const char *at, bool backslash_escapes)
  */
 static const char *skip_plain_string(const char *at)
 {
-	const char *end = skip_quoted(at, false);
+	const char *end = sql_skip_quoted(at, false);
 
-	return end == skip_quoted(at, true) ? end : at + strlen(at);
+	return end == sql_skip_quoted(at, true) ? end : at + strlen(at);
 }
 
-/* NULL if this dollar sign opens no string. */
-static const char *skip_dollar_string(const char *at)
+const char *sql_skip_dollar_string(const char *at)
 {
 	const char *body = at + 1, *end;
 	g_autofree char *tag = NULL;
@@ -64,7 +62,7 @@ static const char *skip_number(const char *at)
 	return at;
 }
 
-static const char *skip_block_comment(const char *at)
+const char *sql_skip_block_comment(const char *at)
 {
 	int depth = 0;
 
@@ -83,7 +81,7 @@ static const char *skip_blank(const char *at)
 	if (at[0] == '-' && at[1] == '-')
 		return at + strcspn(at, "\r\n");
 	if (at[0] == '/' && at[1] == '*')
-		return skip_block_comment(at);
+		return sql_skip_block_comment(at);
 	return g_ascii_isspace(*at) ? at + 1 : NULL;
 }
 
@@ -95,16 +93,16 @@ static const char *skip_literal(const char *at)
 	if (g_ascii_isdigit(digits[0]) || (digits[0] == '.' && g_ascii_isdigit(digits[1])))
 		return skip_number(digits);
 	if (g_ascii_tolower(at[0]) == 'e' && at[1] == '\'')
-		return skip_quoted(at + 1, true);
+		return sql_skip_quoted(at + 1, true);
 	if (*at == '\'')
 		return skip_plain_string(at);
-	return *at == '$' ? skip_dollar_string(at) : NULL;
+	return *at == '$' ? sql_skip_dollar_string(at) : NULL;
 }
 
 static const char *skip_other(const char *at)
 {
 	if (*at == '"')
-		return skip_quoted(at, false);
+		return sql_skip_quoted(at, false);
 	return starts_word(*at) || *at == '$' ? skip_word(at) : at + 1;
 }
 

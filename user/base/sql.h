@@ -1,6 +1,12 @@
-/* SQL text that is safe to put in a recording. */
+/* The tokens of SQL, and text that is safe to put in a recording. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
+
+/* Each is given the first character of its token, and returns the one after it. */
+const char *sql_skip_quoted(const char *at, bool backslash_escapes);
+const char *sql_skip_block_comment(const char *at);
+const char *sql_skip_dollar_string(const char *at); /* NULL if this dollar sign opens no string */
 
 /*
  * A copy with every string and number replaced by "?", without comments, and with white space

@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/sql.h"
+
 static const struct builtin {
 	const char *name;
 	struct script_outline outline;
@@ -43,29 +45,12 @@ static char *take_word(struct lexer *lexer)
 	return g_ascii_strdown(start, lexer->at - start);
 }
 
-static void skip_quoted(struct lexer *lexer, bool has_escapes)
+/* A dollar-quoted string, or else a parameter such as $1. */
+static const char *skip_dollar_token(const char *at)
 {
-	char quote = *lexer->at++;
+	const char *end = sql_skip_dollar_string(at);
 
-	while (*lexer->at && *lexer->at != quote)
-		lexer->at += has_escapes && lexer->at[0] == '\\' && lexer->at[1] ? 2 : 1;
-	lexer->at += *lexer->at != '\0';
-}
-
-static void skip_dollar_quoted(struct lexer *lexer)
-{
-	const char *tag_end = lexer->at + 1, *end;
-	g_autofree char *tag = NULL;
-
-	while (is_word_character(*tag_end))
-		tag_end++;
-	if (*tag_end != '$') {
-		lexer->at = tag_end;
-		return;
-	}
-	tag = g_strndup(lexer->at, tag_end + 1 - lexer->at);
-	end = strstr(tag_end + 1, tag);
-	lexer->at = end ? end + strlen(tag) : strchr(tag_end, '\0');
+	return end ? end : at + 1 + strspn(at + 1, "0123456789");
 }
 
 static bool looks_at(const struct lexer *lexer, const char *pair)
@@ -73,24 +58,12 @@ static bool looks_at(const struct lexer *lexer, const char *pair)
 	return lexer->at[0] == pair[0] && lexer->at[1] == pair[1];
 }
 
-static void skip_block_comment(struct lexer *lexer)
-{
-	int depth = 0;
-
-	do {
-		int change = looks_at(lexer, "/*") - looks_at(lexer, "*/");
-
-		depth += change;
-		lexer->at += change ? 2 : 1;
-	} while (depth > 0 && *lexer->at);
-}
-
 static void read_word(struct lexer *lexer)
 {
 	g_autofree char *word = take_word(lexer);
 
 	if (strcmp(word, "e") == 0 && *lexer->at == '\'')
-		skip_quoted(lexer, true);
+		lexer->at = sql_skip_quoted(lexer->at, true);
 	lexer->outline.writes |= g_strv_contains(writing_words, word);
 	if (lexer->words++ == 0) {
 		lexer->opens = g_strv_contains(opening_words, word);
@@ -160,16 +133,16 @@ static void read_token(struct lexer *lexer)
 	if (looks_at(lexer, "--")) {
 		lexer->at += strcspn(lexer->at, "\n");
 	} else if (looks_at(lexer, "/*")) {
-		skip_block_comment(lexer);
+		lexer->at = sql_skip_block_comment(lexer->at);
 	} else if (looks_at(lexer, "\\;")) {
 		end_statement(lexer);
 		lexer->at += 2;
 	} else if (character == '\\') {
 		read_meta_command(lexer);
 	} else if (character == '\'' || character == '"') {
-		skip_quoted(lexer, false);
+		lexer->at = sql_skip_quoted(lexer->at, false);
 	} else if (character == '$') {
-		skip_dollar_quoted(lexer);
+		lexer->at = skip_dollar_token(lexer->at);
 	} else if (is_word_character(character)) {
 		read_word(lexer);
 	} else {
