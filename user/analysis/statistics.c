@@ -18,7 +18,7 @@ double sample_mean(struct sample sample)
 	return sample.length ? sum / (double)sample.length : NAN;
 }
 
-static int compare_doubles(const void *left, const void *right)
+int compare_doubles(const void *left, const void *right)
 {
 	double x = *(const double *)left, y = *(const double *)right;
 

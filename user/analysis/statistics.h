@@ -32,6 +32,9 @@ enum verdict {
 	VERDICT_EQUIVALENT,
 };
 
+/* For qsort(): rising order. */
+int compare_doubles(const void *left, const void *right);
+
 /* NAN for too few values. */
 double sample_mean(struct sample sample);
 double sample_median(struct sample sample);

@@ -1,4 +1,4 @@
-/* TPS over the course of a run, and the stretches in which it was lower than around them. */
+/* TPS over the course of a run. */
 #pragma once
 #include "analysis/ledger.h"
 
@@ -11,24 +11,9 @@ struct bin {
 /* struct bin, in time order. */
 GArray *throughput_bins(const struct run *run, const struct counting *counting);
 
-double throughput_median(const GArray *bins);
+static inline const struct bin *first_bin(const GArray *bins)
+{
+	return (const struct bin *)(const void *)bins->data;
+}
 
-enum episode_kind {
-	EPISODE_DIP,
-	EPISODE_WARM_UP, /* from the start, for less than half of the run */
-	EPISODE_STEP,	 /* up to the end, or from the start for longer */
-	EPISODE_DRIFT,
-};
-
-struct episode {
-	enum episode_kind kind;
-	struct time_range when;
-	struct time_range slow, fast; /* the stretches whose ledgers tell the cause */
-	double tps, baseline_tps;     /* of a drift: at its end and at its start */
-};
-
-/* struct episode, the costliest first. `poisson` says that --rate makes the counts random. */
-GArray *throughput_episodes(const GArray *bins, bool poisson);
-
-/* Whether TPS was lower in a given stretch than beside it. This does not allow for noise. */
-bool throughput_fell_during(const GArray *bins, struct time_range range, struct episode *episode);
+double throughput_median(const struct bin *bins, size_t count);

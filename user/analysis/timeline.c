@@ -3,9 +3,9 @@
 
 #include "analysis/blame.h"
 #include "analysis/causes.h"
+#include "analysis/episodes.h"
 #include "analysis/events.h"
 #include "analysis/sections.h"
-#include "analysis/throughput.h"
 #include "base/figure.h"
 
 #define MAX_POINTS 240
@@ -326,7 +326,7 @@ static void add_dips_at_events(struct timeline *timeline, const GArray *bins)
 			continue;
 		if (json_array_size(shown) >= MAX_SHOWN_EPISODES || ++tested > MAX_TESTED_EVENTS)
 			break;
-		if (!throughput_fell_during(bins, when, &episode))
+		if (!episode_during(bins, when, &episode))
 			continue;
 		cause = find_cause(timeline, &episode);
 		if (get_number(cause, "share") - get_number(cause, "baseline_share") >=
@@ -341,7 +341,7 @@ static void add_dips_at_events(struct timeline *timeline, const GArray *bins)
 static void add_episodes(struct timeline *timeline, const GArray *bins)
 {
 	struct analysis *analysis = timeline->analysis;
-	g_autoptr(GArray) episodes = throughput_episodes(bins, analysis->ledger->paced);
+	g_autoptr(GArray) episodes = episodes_find(bins, analysis->ledger->paced);
 	json_t *shown = child_array(timeline->out, "episodes");
 	size_t omitted = 0;
 
@@ -402,7 +402,7 @@ void analyse_timeline(struct analysis *analysis)
 		return;
 	timeline.events = events_of_run(analysis->run);
 	timeline.out = child_object(analysis->report, "timeline");
-	set_number(timeline.out, "typical_tps", throughput_median(bins));
+	set_number(timeline.out, "typical_tps", throughput_median(first_bin(bins), bins->len));
 	add_episodes(&timeline, bins);
 	add_events(&timeline);
 	add_points(&timeline, bins);
