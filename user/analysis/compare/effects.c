@@ -11,6 +11,7 @@
 
 #include "analysis/causes.h"
 #include "analysis/compare/alignment.h"
+#include "analysis/compare/common_clock.h"
 
 /* How a figure moves with a side's mean TPS and with its mean time in the row. */
 struct slopes {
@@ -203,6 +204,7 @@ static void compare_ledgers(struct comparison *comparison, const char *key)
 
 	if (!align_ledgers(comparison, key, &ledgers))
 		return;
+	restate_at_common_clock(comparison->sides, &ledgers);
 	ids = json_object();
 	for_each_side(s)
 	{
