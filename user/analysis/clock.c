@@ -1,4 +1,4 @@
-/* The clock at which the benchmark ran, the processor's speed, and what the hypervisor took. */
+/* The clock at which the benchmark ran, and the processor's speed. */
 #include "analysis/sections.h"
 
 static double mean_mhz(const struct ledger *ledger, const char *cycles, const char *ns)
@@ -57,25 +57,4 @@ void analyse_clock(struct analysis *analysis)
 		   ledger_sum(ledger, "server.cpu.low_clock") +
 			   ledger_sum(ledger, "client.cpu.low_clock"));
 	add_frequencies(child_array(clock, "frequencies"), json_object_get(record, "frequencies"));
-}
-
-void analyse_steal(struct analysis *analysis)
-{
-	const json_t *record = run_last_record(analysis->run, "steal");
-	const struct ledger *ledger = analysis->ledger;
-	double stolen =
-		ledger_sum(ledger, "server.cpu.steal") + ledger_sum(ledger, "client.cpu.steal");
-	double running = ledger_sum(ledger, "server.cpu") + ledger_sum(ledger, "client.cpu");
-	json_t *steal;
-
-	if (!get_bool(record, "reported")) {
-		if (record && runs_in_a_vm(analysis->run))
-			report_not_observed(analysis, "steal",
-					    "the hypervisor has reported none since boot");
-		return;
-	}
-	steal = child_object(analysis->report, "steal");
-	set_number(steal, "us_per_tx", stolen);
-	set_number(steal, "share", stolen / ledger->cycle_us);
-	set_number(steal, "percent_of_busy", 100 * stolen / running);
 }

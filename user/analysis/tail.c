@@ -1,4 +1,5 @@
 /* Latency percentiles, what the slowest transactions did, and schedule lag. */
+#include "analysis/cause_times.h"
 #include "analysis/causes.h"
 #include "analysis/histogram.h"
 #include "analysis/sections.h"
@@ -57,17 +58,6 @@ static void tie_to_pgbench(struct analysis *analysis, json_t *latency)
 		g_string_append(note, "Under --duty, a transaction must fit in a traced window to "
 				      "count, so the tail is understated. ");
 	set_string(latency, "note", note->len ? g_strchomp(note->str) : NULL);
-}
-
-static double sum_of_times(const json_t *times)
-{
-	const char *id;
-	double sum = 0;
-	json_t *ns;
-
-	json_object_foreach((json_t *)times, id, ns)
-		sum += json_number_value(ns);
-	return sum;
 }
 
 /* Adds `us`, divided as a band's time is, to one side of the causes. */
@@ -136,27 +126,6 @@ static void add_tail_causes(json_t *tail, const json_t *record, const struct his
 	}
 	sort_by_number(causes, "growth_us");
 	json_decref(by_id);
-}
-
-/* A new array of {id, label, us, share} from {id: ns}, largest first. */
-static json_t *rank_times(const json_t *times)
-{
-	double total = sum_of_times(times);
-	json_t *causes = json_array();
-	const char *id;
-	json_t *ns;
-
-	json_object_foreach((json_t *)times, id, ns) {
-		g_autofree char *label = cause_label(id);
-		json_t *cause = append_object(causes);
-
-		set_string(cause, "id", id);
-		set_string(cause, "label", label);
-		set_number(cause, "us", json_number_value(ns) / 1e3);
-		set_number(cause, "share", json_number_value(ns) / total);
-	}
-	sort_by_number(causes, "us");
-	return causes;
 }
 
 static void add_slow_transaction(json_t *slowest, const json_t *recorded)
@@ -248,28 +217,4 @@ void analyse_tail(struct analysis *analysis)
 				    "the recording holds no timed transaction");
 	}
 	histogram_free(histogram);
-}
-
-void analyse_backends(struct analysis *analysis)
-{
-	const json_t *record = run_last_record(analysis->run, "backends");
-	json_t *recorded;
-	json_t *out;
-	json_t *list;
-	size_t index;
-
-	if (!record || !range_is_whole(analysis->range))
-		return;
-	out = child_object(analysis->report, "backends");
-	set_whole_number(out, "count", get_number(record, "count"));
-	list = child_array(out, "backends");
-	json_array_foreach(json_object_get(record, "backends"), index, recorded) {
-		const json_t *times = json_object_get(recorded, "times");
-		json_t *backend = append_object(list);
-
-		set_whole_number(backend, "pid", get_number(recorded, "pid"));
-		set_whole_number(backend, "round_trips", get_number(recorded, "round_trips"));
-		set_number(backend, "total_us", sum_of_times(times) / 1e3);
-		json_object_set_new(backend, "causes", rank_times(times));
-	}
 }

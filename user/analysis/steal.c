@@ -1,0 +1,23 @@
+/* The CPU time that the hypervisor took. */
+#include "analysis/sections.h"
+
+void analyse_steal(struct analysis *analysis)
+{
+	const json_t *record = run_last_record(analysis->run, "steal");
+	const struct ledger *ledger = analysis->ledger;
+	double stolen =
+		ledger_sum(ledger, "server.cpu.steal") + ledger_sum(ledger, "client.cpu.steal");
+	double running = ledger_sum(ledger, "server.cpu") + ledger_sum(ledger, "client.cpu");
+	json_t *steal;
+
+	if (!get_bool(record, "reported")) {
+		if (record && runs_in_a_vm(analysis->run))
+			report_not_observed(analysis, "steal",
+					    "the hypervisor has reported none since boot");
+		return;
+	}
+	steal = child_object(analysis->report, "steal");
+	set_number(steal, "us_per_tx", stolen);
+	set_number(steal, "share", stolen / ledger->cycle_us);
+	set_number(steal, "percent_of_busy", 100 * stolen / running);
+}
