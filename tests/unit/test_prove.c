@@ -24,7 +24,7 @@ static void assert_verdict(const char *expected, double gain, double noise, doub
 	json_t *before = parse_json("{'tps':50,'roots':[{'id':'client.think','us_per_tx':10}]}");
 	json_t *after = parse_json("{'roots':[{'id':'client.think','us_per_tx':%g}]}", us_after);
 	double changed[G_N_ELEMENTS(plain)];
-	const struct experiment experiment = {
+	const struct proof_runs runs = {
 		.removes = removes,
 		.prediction = {.tps = 100, .low_tps = 90, .high_tps = 110},
 		.plain = {plain, G_N_ELEMENTS(plain)},
@@ -36,7 +36,7 @@ static void assert_verdict(const char *expected, double gain, double noise, doub
 
 	for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
 		changed[i] = plain[i] * gain * (i % 2 ? noise : 1 / noise);
-	proof = proof_of_experiment(before, "client.think", &experiment);
+	proof = proof_of_experiment(before, "client.think", &runs);
 	assert_string_equal(get_string(proof, "verdict"), expected);
 	/* The prediction doubled the traced run's 50 TPS, so it doubles the untraced 100. */
 	assert_float_equal(get_number(json_object_get(proof, "predicted"), "tps"), 200, 1e-6);

@@ -157,51 +157,50 @@ static const char *judge(struct estimate measured, double predicted_low, double 
 	return gained || (lost && predicted_high < 0) ? "confirmed" : "undecided";
 }
 
-static void set_measured(json_t *proof, const struct experiment *experiment, struct estimate change)
+static void set_measured(json_t *proof, const struct proof_runs *runs, struct estimate change)
 {
 	json_t *measured = child_object(proof, "measured");
-	double plain_tps = sample_mean(experiment->plain);
+	double plain_tps = sample_mean(runs->plain);
 
 	set_number(measured, "tps_without_change", plain_tps);
-	set_number(measured, "tps", sample_mean(experiment->changed));
+	set_number(measured, "tps", sample_mean(runs->changed));
 	json_object_set_new(measured, "tps_range",
 			    new_range(plain_tps * (1 + change.low), plain_tps * (1 + change.high)));
 	set_number(measured, "change_percent", 100 * change.value);
 	json_object_set_new(measured, "interval_percent",
 			    new_range(100 * change.low, 100 * change.high));
-	for (size_t i = 0; i < experiment->plain.length; i++) {
+	for (size_t i = 0; i < runs->plain.length; i++) {
 		json_t *round = append_object(child_array(proof, "rounds"));
 
-		set_number(round, "tps_without_change", experiment->plain.values[i]);
-		set_number(round, "tps", experiment->changed.values[i]);
+		set_number(round, "tps_without_change", runs->plain.values[i]);
+		set_number(round, "tps", runs->changed.values[i]);
 	}
 }
 
-json_t *proof_of_experiment(const json_t *report, const char *cause,
-			    const struct experiment *experiment)
+json_t *proof_of_experiment(const json_t *report, const char *cause, const struct proof_runs *runs)
 {
-	struct estimate change = estimate_change(experiment->plain, experiment->changed, PAIRED);
-	double before_us = time_in_roots(report, experiment->removes);
-	double after_us = time_in_roots(experiment->changed_report, experiment->removes);
+	struct estimate change = estimate_change(runs->plain, runs->changed, PAIRED);
+	double before_us = time_in_roots(report, runs->removes);
+	double after_us = time_in_roots(runs->changed_report, runs->removes);
 	double traced_tps = get_number(report, "tps");
 	json_t *proof = new_proof(report, cause);
 	json_t *intervention = child_object(proof, "intervention");
-	const char *verdict = judge(change, experiment->prediction.low_tps / traced_tps - 1,
-				    experiment->prediction.high_tps / traced_tps - 1);
+	const char *verdict = judge(change, runs->prediction.low_tps / traced_tps - 1,
+				    runs->prediction.high_tps / traced_tps - 1);
 
 	/* A root that is still there was not tested, whatever happened to the TPS. */
-	if (!experiment->took_effect || (before_us > 0 && after_us > LEFTOVER_SHARE * before_us))
+	if (!runs->took_effect || (before_us > 0 && after_us > LEFTOVER_SHARE * before_us))
 		verdict = "not_removed";
-	set_bool(proof, "complete", experiment->is_complete);
+	set_bool(proof, "complete", runs->is_complete);
 	set_string(proof, "verdict", verdict);
-	set_string(intervention, "id", experiment->intervention);
-	set_string(intervention, "description", experiment->description);
-	set_bool(intervention, "took_effect", experiment->took_effect);
+	set_string(intervention, "id", runs->intervention);
+	set_string(intervention, "description", runs->description);
+	set_bool(intervention, "took_effect", runs->took_effect);
 	set_number(intervention, "us_per_tx_before", before_us);
 	set_number(intervention, "us_per_tx_after", after_us);
-	set_predicted(proof, &experiment->prediction,
-		      experiment->plain.length ? sample_mean(experiment->plain) : traced_tps);
-	if (experiment->plain.length > 0)
-		set_measured(proof, experiment, change);
+	set_predicted(proof, &runs->prediction,
+		      runs->plain.length ? sample_mean(runs->plain) : traced_tps);
+	if (runs->plain.length > 0)
+		set_measured(proof, runs, change);
 	return proof;
 }

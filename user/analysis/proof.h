@@ -3,7 +3,8 @@
 #include "analysis/prediction.h"
 #include "analysis/statistics.h"
 
-struct experiment {
+/* The runs with and without an intervention, and what was expected of them. */
+struct proof_runs {
 	const char *intervention, *description;
 	const char *const *removes; /* prefixes of the roots that should be gone; ends with NULL */
 	struct prediction prediction; /* from the traced run */
@@ -14,8 +15,7 @@ struct experiment {
 };
 
 /* Both take the report of the traced run, and the id of a cause, root or group in it, or NULL. */
-json_t *proof_of_experiment(const json_t *report, const char *cause,
-			    const struct experiment *experiment);
+json_t *proof_of_experiment(const json_t *report, const char *cause, const struct proof_runs *runs);
 
 /* For a cause that pgtrace cannot remove. `obstacles` is [{id, reason}], by intervention. */
 json_t *proof_with_instructions(const json_t *report, const char *cause, json_t *obstacles);

@@ -223,7 +223,7 @@ static json_t *run_experiment(struct trial *trial)
 {
 	g_autofree double *plain = g_new0(double, trial->request->rounds);
 	g_autofree double *changed = g_new0(double, trial->request->rounds);
-	struct experiment experiment = {
+	struct proof_runs runs = {
 		.intervention = trial->plan->intervention->id,
 		.description = trial->plan->description,
 		.removes = trial->plan->intervention->removes,
@@ -234,14 +234,14 @@ static json_t *run_experiment(struct trial *trial)
 	size_t rounds = 0;
 
 	if (run_once(trial, trial->plan, "traced, with the change", &recording) > 0) {
-		experiment.changed_report = report = report_of_run(only_run(recording), WHOLE_RUN);
-		experiment.took_effect = took_effect(trial->plan, report);
-		if (experiment.took_effect)
+		runs.changed_report = report = report_of_run(only_run(recording), WHOLE_RUN);
+		runs.took_effect = took_effect(trial->plan, report);
+		if (runs.took_effect)
 			rounds = run_rounds(trial, plain, changed);
-		experiment.plain = (struct sample){plain, rounds};
-		experiment.changed = (struct sample){changed, rounds};
-		experiment.is_complete = trial->status == 0;
-		proof = proof_of_experiment(trial->report, trial->cause, &experiment);
+		runs.plain = (struct sample){plain, rounds};
+		runs.changed = (struct sample){changed, rounds};
+		runs.is_complete = trial->status == 0;
+		proof = proof_of_experiment(trial->report, trial->cause, &runs);
 	}
 	json_decref(report);
 	recording_free(recording);
