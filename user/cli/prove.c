@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include "analysis/proof.h"
-#include "analysis/root_groups.h"
-#include "analysis/roots.h"
+#include "analysis/report.h"
 #include "base/log.h"
 #include "capture/interrupt.h"
 #include "capture/intervention.h"
 #include "capture/session.h"
 #include "capture/user.h"
+#include "cli/choice.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -43,10 +43,7 @@ struct trial {
 	const struct request *request;
 	struct recording *recording; /* of the first, traced run */
 	json_t *report;
-	const char *cause;
-	struct plan *plan;
-	struct prediction prediction;
-	json_t *obstacles;
+	struct choice choice;
 	int status;
 };
 
@@ -90,86 +87,20 @@ static const struct run *only_run(const struct recording *recording)
 	return g_ptr_array_index(recording->runs, 0);
 }
 
-static struct prediction predict_plan(const struct trial *trial, const struct plan *plan)
+static bool choose(struct trial *trial)
 {
-	const struct run *run = only_run(trial->recording);
-	const struct change change = {
-		.roots = plan->intervention->removes,
-		.takes_prefixes = true,
-		.threads = plan->threads,
-		.cores = plan->cores,
-	};
+	const struct request *request = trial->request;
+	const struct baseline baseline = {request->command, only_run(trial->recording),
+					  trial->report};
 
-	/* The model knows nothing of what such a change is for, such as remote memory. */
-	if (!change.roots[0] && !change.threads)
-		return NO_PREDICTION;
-	return predict_once(run, &change);
-}
-
-static bool addresses(const struct intervention *intervention, const char *cause)
-{
-	const struct root_group *group = root_group_find(cause);
-
-	return intervention_addresses(intervention, group ? group->prefixes[0] : cause);
-}
-
-static void try_intervention(struct trial *trial, const struct intervention *intervention)
-{
-	const char *obstacle;
-	json_t *entry;
-
-	trial->plan = plan_new(intervention, trial->request->command, trial->report, &obstacle);
-	if (trial->plan) {
-		trial->prediction = predict_plan(trial, trial->plan);
-		if (trial->request->intervention ||
-		    !(trial->prediction.high_tps < get_number(trial->report, "tps")))
-			return;
-		g_clear_pointer(&trial->plan, plan_free);
-		obstacle = "it would cost more TPS than it gains";
-	}
-	entry = append_object(trial->obstacles);
-	set_string(entry, "id", intervention->id);
-	set_string(entry, "reason", obstacle);
-}
-
-static bool choose_named_intervention(struct trial *trial)
-{
-	const struct intervention *intervention = trial->request->intervention;
-	const char *cause =
-		intervention->removes[0] ? intervention->removes[0] : intervention->relieves[0];
-	const struct root_group *group = cause ? root_group_find(cause) : NULL;
-
-	trial->cause = group && proof_find_cause(trial->report, group->id) ? group->id : cause;
-	try_intervention(trial, intervention);
-	if (!trial->plan)
-		log_error("cannot %s: %s", intervention->summary,
-			  get_string(json_array_get(trial->obstacles, 0), "reason"));
-	return trial->plan;
-}
-
-/* Leaves the plan NULL for a cause that no intervention here removes. */
-static bool choose_by_cause(struct trial *trial)
-{
-	const char *main_root = get_string_or(roots_main(trial->report), "id", "unaccounted");
-	const char *named = trial->request->cause ? trial->request->cause : main_root;
-	const json_t *row = proof_find_cause(trial->report, named);
-
-	trial->cause = get_string_or(row, "id", named);
-	for (const struct intervention *const *each = interventions; *each && !trial->plan;
-	     each++) {
-		if (addresses(*each, trial->cause))
-			try_intervention(trial, *each);
-	}
-	if (row || trial->plan || json_array_size(trial->obstacles) > 0)
-		return true;
-	log_error("the run spent no time in \"%s\"", named);
-	log_hint("Its main root is %s; \"pgtrace run --format json\" lists them all.", main_root);
-	return false;
+	if (request->intervention)
+		return choose_named_intervention(&trial->choice, &baseline, request->intervention);
+	return choose_by_cause(&trial->choice, &baseline, request->cause);
 }
 
 static bool announce(const struct trial *trial)
 {
-	const struct plan *plan = trial->plan;
+	const struct plan *plan = trial->choice.plan;
 
 	if (plan->needs_consent && !trial->request->allows_changes) {
 		log_error("the intervention \"%s\" changes the machine, and needs your consent",
@@ -197,7 +128,8 @@ static size_t run_rounds(struct trial *trial, double *plain, double *changed)
 			g_autofree char *label =
 				g_strdup_printf("round %zu of %zu, %s the change", round + 1,
 						rounds, changes ? "with" : "without");
-			double tps = run_once(trial, changes ? trial->plan : NULL, label, NULL);
+			double tps =
+				run_once(trial, changes ? trial->choice.plan : NULL, label, NULL);
 
 			if (isnan(tps))
 				return round;
@@ -224,24 +156,24 @@ static json_t *run_experiment(struct trial *trial)
 	g_autofree double *plain = g_new0(double, trial->request->rounds);
 	g_autofree double *changed = g_new0(double, trial->request->rounds);
 	struct proof_runs runs = {
-		.intervention = trial->plan->intervention->id,
-		.description = trial->plan->description,
-		.removes = trial->plan->intervention->removes,
-		.prediction = trial->prediction,
+		.intervention = trial->choice.plan->intervention->id,
+		.description = trial->choice.plan->description,
+		.removes = trial->choice.plan->intervention->removes,
+		.prediction = trial->choice.prediction,
 	};
 	struct recording *recording = NULL;
 	json_t *report = NULL, *proof = NULL;
 	size_t rounds = 0;
 
-	if (run_once(trial, trial->plan, "traced, with the change", &recording) > 0) {
+	if (run_once(trial, trial->choice.plan, "traced, with the change", &recording) > 0) {
 		runs.changed_report = report = report_of_run(only_run(recording), WHOLE_RUN);
-		runs.took_effect = took_effect(trial->plan, report);
+		runs.took_effect = took_effect(trial->choice.plan, report);
 		if (runs.took_effect)
 			rounds = run_rounds(trial, plain, changed);
 		runs.plain = (struct sample){plain, rounds};
 		runs.changed = (struct sample){changed, rounds};
 		runs.is_complete = trial->status == 0;
-		proof = proof_of_experiment(trial->report, trial->cause, &runs);
+		proof = proof_of_experiment(trial->report, trial->choice.cause, &runs);
 	}
 	json_decref(report);
 	recording_free(recording);
@@ -253,11 +185,11 @@ static json_t *conduct(struct trial *trial)
 	if (isnan(run_once(trial, NULL, "traced", &trial->recording)))
 		return NULL;
 	trial->report = report_of_run(only_run(trial->recording), WHOLE_RUN);
-	if (!(trial->request->intervention ? choose_named_intervention(trial)
-					   : choose_by_cause(trial)))
+	if (!choose(trial))
 		return NULL;
-	if (!trial->plan)
-		return proof_with_instructions(trial->report, trial->cause, trial->obstacles);
+	if (!trial->choice.plan)
+		return proof_with_instructions(trial->report, trial->choice.cause,
+					       trial->choice.obstacles);
 	if (get_bool(trial->report, "paced")) {
 		log_error("cannot test a gain in TPS while --rate sets the pace");
 		log_hint("Leave out --rate.");
@@ -268,15 +200,14 @@ static json_t *conduct(struct trial *trial)
 
 static int prove(const struct request *request)
 {
-	struct trial trial = {.request = request, .obstacles = json_array()};
+	struct trial trial = {.request = request};
 	json_t *proof = conduct(&trial);
 
 	if ((!proof || render_document(stdout, request->format, proof) != 0) && trial.status == 0)
 		trial.status = EXIT_PGTRACE_FAILED;
 	json_decref(proof);
-	json_decref(trial.obstacles);
+	choice_clear(&trial.choice);
 	json_decref(trial.report);
-	plan_free(trial.plan);
 	recording_free(trial.recording);
 	return interrupt_signal() ? 128 + interrupt_signal() : trial.status;
 }
