@@ -1,0 +1,98 @@
+/* Differences between the sides, and which of them are suspects. */
+#include "analysis/compare/comparison.h"
+#include "support/comparisons.h"
+
+static void a_script_counts_by_its_text_and_not_its_name(G_GNUC_UNUSED void **state)
+{
+	struct made_run a =
+		RUN(SHARED_CORE, .facts = "{'pgbench.scripts':'a.sql','pgbench.script_hash':'1'}");
+	json_auto_t *renamed = compare_two(
+		a,
+		RUN(SHARED_CORE, .facts = "{'pgbench.scripts':'b.sql','pgbench.script_hash':'1'}"));
+	json_auto_t *edited = compare_two(
+		a,
+		RUN(SHARED_CORE, .facts = "{'pgbench.scripts':'a.sql','pgbench.script_hash':'2'}"));
+
+	assert_true(get_bool(renamed, "comparable"));
+	assert_false(get_bool(edited, "comparable"));
+}
+
+static void differences_are_ranked_by_the_cause_they_bear_on(G_GNUC_UNUSED void **state)
+{
+	json_auto_t *document = compare_two(
+		RUN("{'server.cpu':100,'server.wait.io.walsync':50}",
+		    .facts = "{'host.idle_states':'C1','server.wal_filesystem':'tmpfs','host.load':"
+			     "0.2,"
+			     "'stats.wal_bytes':1,'host.turbo':true,'setting.work_mem':'4MB'}"),
+		RUN("{'server.cpu':105,'server.wait.io.walsync':2000}",
+		    .facts = "{'host.idle_states':'C1,C6','server.wal_filesystem':'ext4','host."
+			     "load':0.6,"
+			     "'stats.wal_bytes':2,'setting.work_mem':'8MB'}"));
+	const json_t *first = element_of(document, "differences", 0);
+	g_autofree char *text = rendered(document, FORMAT_TEXT);
+
+	assert_string_equal(get_string(first, "key"), "server.wal_filesystem");
+	assert_string_equal(get_string(first, "b"), "ext4");
+	assert_string_equal(get_string(first, "bears_on"), "server.wait.io.walsync");
+	assert_string_equal(get_string(element_of(document, "differences", 1), "key"),
+			    "setting.work_mem");
+	assert_int_equal(json_array_size(json_object_get(document, "differences")), 4);
+	assert_false(get_bool(element_of(document, "differences", 2), "relevant"));
+	assert_false(get_bool(element_of(document, "differences", 3), "relevant"));
+	assert_contains(text, "idle states\n");
+}
+
+/* Lock waits make the gap, and all of them lead back to the flush. */
+static json_t *lead_with_difference(const char *key)
+{
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	json_auto_t *document = parse_json("{'causes':[{'id':'server.wait.lock.tuple','delta_tps':-"
+					   "90},{'id':'server.wait.io.walsync','delta_tps':-10}],"
+					   "'roots':[{'id':'server.wait.io.walsync','delta_tps':-"
+					   "100}],'differences':[{'key':'%s','a':'1','b':'2'}]}",
+					   key);
+
+	compare_lead(&(struct comparison){.sides = {{.traced = none}, {.traced = none}},
+					  .document = document});
+	return json_incref(json_object_get(document, "lead"));
+}
+
+static void the_root_leads_unless_only_its_queue_has_a_suspect(G_GNUC_UNUSED void **state)
+{
+	json_auto_t *new_disk = lead_with_difference("server.wal_device");
+	json_auto_t *less_data = lead_with_difference("pgbench.scale");
+
+	assert_string_equal(get_string(new_disk, "id"), "server.wait.io.walsync");
+	assert_string_equal(get_string(json_object_get(new_disk, "shows_as"), "id"),
+			    "server.wait.lock.tuple");
+	assert_string_equal(get_string(less_data, "id"), "server.wait.lock.tuple");
+	assert_string_equal(get_string(json_object_get(less_data, "waits_for"), "id"),
+			    "server.wait.io.walsync");
+}
+
+static void the_closest_suspect_comes_first(G_GNUC_UNUSED void **state)
+{
+	struct made_run a =
+		RUN(SHARED_CORE,
+		    .facts = "{'server.version':'15','server.shared_memory_pages':'huge'}");
+	const char *facts = "{'server.version':'16','server.shared_memory_pages':'normal'}";
+	json_auto_t *faults =
+		compare_two(a, RUN("{'server.cpu':12,'client.cpu':7,'server.cpu.page_fault':31}",
+				   .facts = facts));
+	json_auto_t *work = compare_two(a, RUN("{'server.cpu':43,'client.cpu':7}", .facts = facts));
+
+	assert_string_equal(string_at(faults, "lead/suspects/0"), "server.shared_memory_pages");
+	assert_string_equal(string_at(work, "lead/suspects/0"), "server.version");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_script_counts_by_its_text_and_not_its_name),
+		cmocka_unit_test(differences_are_ranked_by_the_cause_they_bear_on),
+		cmocka_unit_test(the_root_leads_unless_only_its_queue_has_a_suspect),
+		cmocka_unit_test(the_closest_suspect_comes_first),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
