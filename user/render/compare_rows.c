@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/causes.h"
-
 #define MOST_ROWS 8
 #define SMALLEST_SHARE 0.02
 
@@ -32,34 +30,6 @@ static double sum_of_sizes(const json_t *rows)
 	json_array_foreach(rows, index, row)
 		sum += get_bool(row, "slack") ? 0 : fabs(row_effect(row));
 	return sum;
-}
-
-static void add_by_group(json_t *groups, const json_t *rows, double sign)
-{
-	const json_t *row;
-	size_t index;
-
-	json_array_foreach(rows, index, row) {
-		const char *group = cause_group(get_string(row, "id"));
-
-		add_number(groups, group, sign * row_effect(row));
-	}
-}
-
-bool roots_tell_more(const json_t *comparison)
-{
-	const json_t *causes = json_object_get(comparison, "causes");
-	const json_t *roots = json_object_get(comparison, "roots");
-	json_auto_t *groups = json_object();
-	const char *group;
-	double moved = 0;
-	json_t *change;
-
-	add_by_group(groups, roots, 1);
-	add_by_group(groups, causes, -1);
-	json_object_foreach(groups, group, change)
-		moved += fabs(json_number_value(change)) / 2;
-	return json_array_size(roots) > 0 && moved > 0.1 * sum_of_sizes(causes);
 }
 
 static json_t *sum_of_rows(const json_t *rows)

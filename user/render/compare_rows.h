@@ -7,8 +7,5 @@ bool compares_tps(const json_t *comparison);
 bool has_tps_effects(const json_t *comparison);
 double row_effect(const json_t *row);
 
-/* Whether handing waits on to their roots changes the picture. */
-bool roots_tell_more(const json_t *comparison);
-
 /* A new array of "causes" or "roots": the large rows, the sum of the small, and the rests. */
 json_t *fold_small_effects(const json_t *comparison, const char *key);

@@ -79,7 +79,7 @@ static void print_one_sided(struct page *page, const json_t *comparison)
 void print_effects(struct page *page, const json_t *comparison)
 {
 	const json_t *causes = json_object_get(comparison, "causes");
-	bool with_roots = roots_tell_more(comparison), has_estimates = false;
+	bool with_roots = get_bool(comparison, "roots_tell_more"), has_estimates = false;
 
 	if (json_array_size(causes) == 0)
 		return;

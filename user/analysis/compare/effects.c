@@ -220,6 +220,35 @@ static void compare_ledgers(struct comparison *comparison, const char *key)
 	aligned_ledgers_clear(&ledgers);
 }
 
+static void add_by_group(json_t *groups, const json_t *rows, double sign)
+{
+	const json_t *row;
+	size_t index;
+
+	json_array_foreach(rows, index, row)
+		add_number(groups, cause_group(get_string(row, "id")), sign * effect_of_row(row));
+}
+
+/* Whether handing waits on to their roots changes the picture. */
+static bool roots_tell_more(const json_t *document)
+{
+	const json_t *causes = json_object_get(document, "causes");
+	const json_t *roots = json_object_get(document, "roots");
+	json_auto_t *groups = json_object();
+	double moved = 0, all_effects = 0;
+	json_t *change, *row;
+	const char *group;
+	size_t index;
+
+	add_by_group(groups, roots, 1);
+	add_by_group(groups, causes, -1);
+	json_object_foreach(groups, group, change)
+		moved += fabs(json_number_value(change)) / 2;
+	json_array_foreach(causes, index, row)
+		all_effects += get_bool(row, "slack") ? 0 : fabs(effect_of_row(row));
+	return json_array_size(roots) > 0 && moved > 0.1 * all_effects;
+}
+
 void compare_effects(struct comparison *comparison)
 {
 	set_string(comparison->document, "effect_unit",
@@ -227,4 +256,5 @@ void compare_effects(struct comparison *comparison)
 	child_array(comparison->document, "one_sided");
 	compare_ledgers(comparison, "causes");
 	compare_ledgers(comparison, "roots");
+	set_bool(comparison->document, "roots_tell_more", roots_tell_more(comparison->document));
 }

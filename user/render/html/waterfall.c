@@ -82,8 +82,8 @@ static struct axis axis_for(const json_t *rows, double level)
 
 void chart_waterfall(struct page *page, const json_t *comparison)
 {
-	json_auto_t *rows =
-		fold_small_effects(comparison, roots_tell_more(comparison) ? "roots" : "causes");
+	json_auto_t *rows = fold_small_effects(
+		comparison, get_bool(comparison, "roots_tell_more") ? "roots" : "causes");
 	const char *unit = has_tps_effects(comparison) ? "TPS" : "us";
 	struct plot plot = {0};
 	double start = starting_level(comparison, rows), level = start;
