@@ -92,7 +92,7 @@ static void use(FILE *out, struct recording *recording, size_t choice)
 				compare_recordings(side, side, DEFAULT_MARGIN_PERCENT));
 		break;
 	case 1:
-		render_perfetto(out, run, WHOLE_RUN);
+		render_perfetto(out, run, -INFINITY, INFINITY);
 		render_and_free(out, FORMAT_FOLDED,
 				json_pack("{so}", "stacks", profile_all_stacks(run)));
 		break;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/ledger.h"
 #include "render/perfetto.h"
 #include "support/synthetic.h"
 
@@ -40,7 +41,7 @@ static json_t *exported(struct synthetic *synthetic, struct time_range range)
 	char *text = NULL;
 	size_t length = 0;
 	FILE *out = open_memstream(&text, &length);
-	bool succeeded = render_perfetto(out, first_run(recording), range);
+	bool succeeded = render_perfetto(out, first_run(recording), range.from_s, range.to_s);
 	json_t *trace, *events;
 
 	fclose(out);

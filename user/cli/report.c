@@ -99,7 +99,7 @@ static bool print_requested(const struct recording *recording, const struct requ
 	if (!run_is_reportable(recording, run) || !range_is_recorded(run, request->range))
 		return false;
 	if (request->format == FORMAT_PERFETTO)
-		return render_perfetto(stdout, run, request->range);
+		return render_perfetto(stdout, run, request->range.from_s, request->range.to_s);
 	if (request->format == FORMAT_FOLDED)
 		return print_stacks(run, request->range);
 	report = report_of_recorded_run(recording, index, request->range);

@@ -268,10 +268,10 @@ static void put_burst(struct exporter *exporter, const struct burst *burst)
 	}
 }
 
-static bool touches(const json_t *record, struct time_range range)
+static bool touches(const json_t *record, double from_s, double to_s)
 {
-	return get_number(record, "end_ns") / NS_PER_S > range.from_s &&
-	       get_number(record, "start_ns") / NS_PER_S < range.to_s;
+	return get_number(record, "end_ns") / NS_PER_S > from_s &&
+	       get_number(record, "start_ns") / NS_PER_S < to_s;
 }
 
 static void begin_export(struct exporter *exporter)
@@ -293,7 +293,7 @@ static bool end_export(struct exporter *exporter)
 	return false;
 }
 
-bool render_perfetto(FILE *out, const struct run *run, struct time_range range)
+bool render_perfetto(FILE *out, const struct run *run, double from_s, double to_s)
 {
 	struct exporter exporter = {
 		.out = out,
@@ -303,9 +303,10 @@ bool render_perfetto(FILE *out, const struct run *run, struct time_range range)
 	size_t index, malformed = 0;
 
 	json_array_foreach(records, index, record) {
-		struct burst *burst = touches(record, range) ? burst_from_record(record) : NULL;
+		bool is_wanted = touches(record, from_s, to_s);
+		struct burst *burst = is_wanted ? burst_from_record(record) : NULL;
 
-		malformed += !burst && touches(record, range);
+		malformed += is_wanted && !burst;
 		if (burst && exporter.event_count == 0)
 			begin_export(&exporter);
 		if (burst && !ferror(out))

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdio.h>
 
-#include "analysis/ledger.h"
+#include "recording/model.h"
 
-/* Exports the bursts that touch the range. False after logging that there are none, or an error. */
-bool render_perfetto(FILE *out, const struct run *run, struct time_range range);
+/* Exports the bursts that touch a stretch. False after logging that there are none, or an error. */
+bool render_perfetto(FILE *out, const struct run *run, double from_s, double to_s);
