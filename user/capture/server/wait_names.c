@@ -12,6 +12,7 @@
 #include "capture/server/thread.h"
 #include "capture/server/wait_spelling.h"
 
+#define LWLOCK_WAIT_EVENT_BASE 0x01000000U
 #define MAX_LWLOCKS 256
 #define MAX_LIBRARY_DIRECTORIES 32
 
@@ -128,7 +129,7 @@ static void add_old_tranches(struct wait_names *names)
 	const char *id;
 
 	for (unsigned i = 0; (id = wait_spelling_old_tranche(names->server->major, i)); i++)
-		set_id(names->ids, WAIT_CLASS_LWLOCK | (names->old_lwlocks + i), g_strdup(id));
+		set_id(names->ids, LWLOCK_WAIT_EVENT_BASE | (names->old_lwlocks + i), g_strdup(id));
 }
 
 /* The locks of preloaded extensions, such as pg_stat_statements, get their numbers at start-up. */
@@ -153,7 +154,7 @@ static void add_extension_tranches(struct wait_names *names)
 
 		if (server_read(server, array + i * sizeof(tranche), &tranche, sizeof(tranche)) &&
 		    server_read(server, tranche.name, name, sizeof(name) - 1))
-			set_id(names->ids, WAIT_CLASS_LWLOCK | (uint16_t)tranche.id,
+			set_id(names->ids, LWLOCK_WAIT_EVENT_BASE | (uint16_t)tranche.id,
 			       wait_spelling(server->major, "LWLock", name));
 	}
 }

@@ -3,8 +3,6 @@
 #include <glib.h>
 #include <stdint.h>
 
-#define WAIT_CLASS_LWLOCK 0x01000000U
-
 /* "lwlock.walwrite" for ("LWLock", "WALWriteLock"). NULL for an unused id. g_free() it. */
 char *wait_spelling(int major, const char *class, const char *name);
 
