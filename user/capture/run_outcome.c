@@ -109,10 +109,9 @@ static void explain_not_traced(const struct run_outcome *run)
 {
 	log_error("pgbench ran, but none of its requests were traced");
 	if (!run->saw_pgbench)
-		log_hint(
-			"pgbench must be a descendant of the command, with a name that starts with "
-			"\"pgbench\". If ssh or a container runtime starts it, use \"pgtrace "
-			"attach\" on the server's host.");
+		log_hint("pgbench must be a descendant of the command, with a name that contains "
+			 "\"pgbench\". If ssh or a container runtime starts it, use \"pgtrace "
+			 "attach\" on the server's host.");
 	else
 		log_hint("\"pgtrace doctor\" says what can be observed on this host.");
 }
