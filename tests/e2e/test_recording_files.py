@@ -5,6 +5,7 @@ import json
 import lzma
 import os
 import pty
+import signal
 import subprocess
 
 import pytest
@@ -178,6 +179,16 @@ def test_a_full_disk_is_an_error(pgtrace, trace):
     with open("/dev/full", "w") as full:
         done = pgtrace.call("report", trace.recording, stdout=full, status=125)
     assert "could not write the report" in done.stderr
+
+
+def test_a_reader_that_leaves_ends_the_report_quietly(pgtrace, trace):
+    reading, writing = os.pipe()
+    os.close(reading)
+    try:
+        done = pgtrace.call("report", trace.recording, stdout=writing, status=-signal.SIGPIPE)
+    finally:
+        os.close(writing)
+    assert done.stderr == ""
 
 
 def on_terminal(pgtrace, recording, **env):

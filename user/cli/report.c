@@ -1,4 +1,5 @@
 /* pgtrace report: explains a recording, on any machine and without privileges. */
+#include <signal.h>
 #include <unistd.h>
 
 #include "analysis/profile.h"
@@ -137,6 +138,8 @@ int command_report(int argc, char **argv)
 				  : "To compare recordings: pgtrace compare A B");
 		return EXIT_PGTRACE_FAILED;
 	}
+	/* There is nothing to clean up, so a reader such as head may end this like any filter. */
+	signal(SIGPIPE, SIG_DFL);
 	recording = recording_read(argv[1]);
 	printed = recording && print_requested(recording, &request);
 	recording_free(recording);
