@@ -48,11 +48,14 @@ static __always_inline __u64 perf_event_address(const void *context)
 	return ((const __u64 *)context)[USER_REGISTER_WORDS + 1];
 }
 
-/* Out of range if there is none. bpf_task_pt_regs() came with Linux 5.15. */
+#define NO_SYSCALL ((__u64)-1) /* the task entered the kernel by a trap */
+#define UNKNOWN_SYSCALL ((__u64)-2)
+
+/* bpf_task_pt_regs() came with Linux 5.15. */
 static __always_inline __u64 task_syscall(struct task_struct *task)
 {
 	if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
-		return -1;
+		return UNKNOWN_SYSCALL;
 	return SYSCALL_NUMBER((struct pt_regs *)bpf_task_pt_regs(task));
 }
 

@@ -116,6 +116,15 @@ static __always_inline void sample_sibling(void)
 		cpu->busy_sibling_samples++;
 }
 
+/* A CPU passes for idle until its first switch, but idle CPUs are not sampled. */
+static __always_inline void note_unswitched_cpu(void)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (cpu && !cpu->switched_at)
+		cpu->occupant = OCCUPANT_OTHER;
+}
+
 SEC("perf_event")
 int on_clock_sample(void *context)
 {
@@ -125,6 +134,7 @@ int on_clock_sample(void *context)
 	__u32 first = 0;
 
 	sample = task ? bpf_map_lookup_elem(&sample_drafts, &first) : NULL;
+	note_unswitched_cpu();
 	if (!task || !sample)
 		return 0;
 	if (task->occupant == OCCUPANT_SERVER)

@@ -15,6 +15,8 @@ static __always_inline __u32 blocked_on(struct task_struct *kernel_task, struct 
 	if (task->fault_since)
 		return BLOCKED_PAGE_FAULT;
 	number = task_syscall(kernel_task);
+	if (number == NO_SYSCALL) /* a fault, while faults are not being timed */
+		return BLOCKED_PAGE_FAULT;
 	return number < BLOCKED_UNKNOWN ? number : BLOCKED_UNKNOWN;
 }
 

@@ -229,7 +229,8 @@ def test_server_restarted_and_stopped_by_the_command(pgtrace, new_cluster):
     cluster = new_cluster()
     cluster.stop()
     pg_ctl = f"{cluster.program('pg_ctl')} -s -D {cluster.data} -l {cluster.log}"
-    script = f"{pg_ctl} start; {pg_ctl} restart; {shlex.join(sleeper(cluster))}; {pg_ctl} stop"
+    pgbench = shlex.join(sleeper(cluster))
+    script = f"{pg_ctl} start; {pg_ctl} restart; sleep 1; {pgbench}; {pg_ctl} stop"
     trace = pgtrace.run(["sh", "-ec", script], "--run-as", "postgres", env=cluster.environment)
 
     assert_sleep_is_seen(trace)

@@ -167,6 +167,7 @@ def test_a_server_that_the_command_started_is_left_running(start, new_cluster):
     commands = [
         f"{shlex.join(server)} >/dev/null 2>&1 &",
         f"until {shlex.join(map(str, is_ready))}; do sleep 0.05; done",
+        "sleep 1",  # for pgtrace to read the new server's symbols
         shlex.join(cluster.pgbench(*LONG)),
     ]
     run = start(["sh", "-c", "\n".join(commands)])

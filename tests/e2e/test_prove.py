@@ -4,13 +4,14 @@ import os
 import signal
 
 import rig
+from rig.scenarios import IDLE_WAL_WRITER
 
 NAP = "select pg_sleep(0.2);"
 
 
 def test_a_slow_flush_is_removed_for_pgbench_alone(pgtrace, new_cluster):
     with rig.SlowFdatasync(0) as flush:
-        cluster = new_cluster(preload=[flush])
+        cluster = new_cluster(preload=[flush], settings=IDLE_WAL_WRITER)
         flush.set(100_000)
         command = cluster.pgbench("-N", "-t5")
         done = pgtrace.call("prove", "--format", "json", "--rounds", 2, "--", *command)

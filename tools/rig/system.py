@@ -152,8 +152,9 @@ def wait_until(condition: Callable[[], T | None], what: str, timeout: float = 30
 
 def children(parent: int) -> list[int]:
     found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for pid in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
-            if int(stat.read_bytes().rpartition(b")")[2].split()[1]) == parent:
-                found.append(int(stat.parent.name))
+            stat = Path("/proc", pid, "stat").read_bytes()
+            if int(stat.rpartition(b")")[2].split()[1]) == parent:
+                found.append(int(pid))
     return found

@@ -213,14 +213,15 @@ static void split_off(GHashTable *times, struct total *whole, const char *id, do
 }
 
 static const struct running_side {
-	const char *row, *steal, *low_clock, *user, *kernel;
-	const char *steal_ns, *low_clock_ns, *user_samples, *kernel_samples;
+	const char *row, *page_fault, *steal, *low_clock, *user, *kernel;
+	const char *untimed_fault_ns, *steal_ns, *low_clock_ns, *user_samples, *kernel_samples;
 } running_sides[] = {
 #define SIDE(name)                                                                                 \
 	{                                                                                          \
-		name ".cpu", name ".cpu.steal", name ".cpu.low_clock", name ".cpu.user",           \
-			name ".cpu.kernel", name ".cpu.steal_ns", name ".cpu.low_clock_ns",        \
-			name ".samples.user", name ".samples.kernel"                               \
+		name ".cpu", name ".cpu.page_fault", name ".cpu.steal", name ".cpu.low_clock",     \
+			name ".cpu.user", name ".cpu.kernel", name ".cpu.untimed_fault_ns",        \
+			name ".cpu.steal_ns", name ".cpu.low_clock_ns", name ".samples.user",      \
+			name ".samples.kernel"                                                     \
 	}
 	SIDE("server"),
 	SIDE("client"),
@@ -234,21 +235,35 @@ static double positive_count(const struct totals *totals, const char *name)
 	return total ? fmax(0, total->sum) : 0;
 }
 
+/* Moves the nanoseconds that a count gives from one row to another. Returns their fraction. */
+static double split_by_count(struct totals *totals, const char *from, const char *to,
+			     const char *count)
+{
+	struct total *whole = g_hash_table_lookup(totals->times, from);
+	double fraction;
+
+	if (!whole || whole->sum <= 0)
+		return 0;
+	fraction = fmin(1, positive_count(totals, count) / whole->sum);
+	whole->estimated |= fraction > 0;
+	split_off(totals->times, whole, to, fraction);
+	return fraction;
+}
+
 static void split_running_time(struct totals *totals, const struct running_side *side)
 {
 	struct total *running = g_hash_table_lookup(totals->times, side->row);
 	double user = positive_count(totals, side->user_samples);
-	double kernel = positive_count(totals, side->kernel_samples);
+	double samples = user + positive_count(totals, side->kernel_samples);
 
 	if (!running || running->sum <= 0)
 		return;
-	split_off(totals->times, running, side->steal,
-		  fmin(1, positive_count(totals, side->steal_ns) / running->sum));
-	if (running->sum > 0)
-		split_off(totals->times, running, side->low_clock,
-			  fmin(1, positive_count(totals, side->low_clock_ns) / running->sum));
-	if (user + kernel > 0) {
-		split_off(totals->times, running, side->user, user / (user + kernel));
+	/* Samples in faults that were not timed passed for kernel samples. */
+	samples *= 1 - split_by_count(totals, side->row, side->page_fault, side->untimed_fault_ns);
+	split_by_count(totals, side->row, side->steal, side->steal_ns);
+	split_by_count(totals, side->row, side->low_clock, side->low_clock_ns);
+	if (samples > 0) {
+		split_off(totals->times, running, side->user, fmin(1, user / samples));
 		split_off(totals->times, running, side->kernel, 1);
 	}
 }
@@ -343,6 +358,8 @@ struct ledger *ledger_build_counted(const struct run *run, struct time_range ran
 
 	for (size_t side = 0; side < G_N_ELEMENTS(running_sides); side++)
 		split_running_time(&totals, &running_sides[side]);
+	split_by_count(&totals, "connect.startup.cpu", "connect.startup.page_fault",
+		       "connect.startup.untimed_fault_ns");
 	add_rows(ledger, &totals, counting->sampled);
 	g_hash_table_unref(totals.times);
 	g_hash_table_unref(totals.counts);

@@ -90,7 +90,7 @@ static struct answer probe_profile(const struct host *host)
 {
 	if (!host->is_privileged)
 		return needs_privileges;
-	return answer_for_event(sampling_open_clock(host->cpu, NS_PER_S / DEFAULT_SAMPLE_HZ),
+	return answer_for_event(sampling_open_clock(host->cpu, NS_PER_S / sampling_rate_for(0)),
 				"sampled on a timer", NULL);
 }
 

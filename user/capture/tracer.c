@@ -203,7 +203,7 @@ static bool apply(struct tracer *tracer, struct attachment *attachment)
 	bool on = attachment->wanted &&
 		  (!tracer->is_paused || follows_processes(attachment->program));
 
-	if (attachment->event_fd >= 0 && attachment->wanted)
+	if (attachment->event_fd >= 0)
 		return ioctl(attachment->event_fd,
 			     on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) == 0;
 	if (on && !attachment->link)
@@ -277,6 +277,14 @@ bool tracer_attach_perf_event(struct tracer *tracer, struct bpf_program *program
 	}
 	g_array_append_val(tracer->attachments, attachment);
 	return true;
+}
+
+void tracer_set_period(struct tracer *tracer, struct bpf_program *program, uint64_t period)
+{
+	for (guint index = 0; index < tracer->attachments->len; index++) {
+		if (ATTACHMENT(tracer, index)->program == program)
+			ioctl(ATTACHMENT(tracer, index)->event_fd, PERF_EVENT_IOC_PERIOD, &period);
+	}
 }
 
 void tracer_pause(struct tracer *tracer, bool paused)

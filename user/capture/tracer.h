@@ -31,11 +31,14 @@ struct pgtrace_bpf *tracer_skeleton(const struct tracer *tracer);
 /* Whether the running kernel has this tracepoint, and PGTRACE_DISABLE does not name it. */
 bool tracer_has_tracepoint(const struct tracer *tracer, const char *name);
 
-/* Attaches or detaches a loaded tracepoint program for the rest of the run. */
+/* Switches a loaded program on or off, on its tracepoint or on all of its perf events. */
 void tracer_use_program(struct tracer *tracer, struct bpf_program *program, bool wanted);
 
 /* Runs a loaded program on a perf event, whose descriptor the tracer then owns. */
 bool tracer_attach_perf_event(struct tracer *tracer, struct bpf_program *program, int event_fd);
+
+/* Changes the period of all the perf events that a program runs on. */
+void tracer_set_period(struct tracer *tracer, struct bpf_program *program, uint64_t period);
 
 /* --duty: detaches every program but those that follow processes, or attaches them again. */
 void tracer_pause(struct tracer *tracer, bool paused);

@@ -189,7 +189,10 @@ static void print_faults(struct page *page, const json_t *faults)
 		if (major >= FEWEST_PER_TX)
 			g_string_append_printf(list, " (%s major)", figure(major).text);
 	}
-	if (list->len > 0)
+	if (list->len > 0 && get_number(faults, "timed_share") < 1)
+		page_field(page, "Backend faults", "%s a transaction, estimated from %s of the run",
+			   list->str, share_at(faults, "timed_share").text);
+	else if (list->len > 0)
 		page_field(page, "Backend faults", "%s a transaction", list->str);
 }
 

@@ -92,6 +92,19 @@ static int64_t plan_within_duty(struct bursts *bursts, struct capture *capture, 
 	return MAX(after_ns, now_ns + bursts->slot.period_ns);
 }
 
+/* --duty thins bursts out like everything else: the schedule runs on the time that is traced. */
+static struct burst_slot next_slot(const struct bursts *bursts, const struct capture *capture)
+{
+	double share = capture->duty_until_ns ? capture->duty_percent / 100 : 1;
+	double age_ns = (double)(monotonic_ns() - capture->window_start_ns);
+	struct burst_slot slot = burst_schedule_next(&bursts->schedule, (int64_t)(age_ns * share),
+						     g_random_double());
+
+	slot.from_ns = (int64_t)((double)slot.from_ns / share);
+	slot.period_ns = (int64_t)((double)slot.period_ns / share);
+	return slot;
+}
+
 static int64_t timer(void *state, struct capture *capture)
 {
 	volatile struct control *control = tracer_shared(capture->tracer)->control;
@@ -103,8 +116,7 @@ static int64_t timer(void *state, struct capture *capture)
 	if (now_ns < (int64_t)control->burst_until)
 		return now_ns + MIN(bursts->slot.period_ns / 2, BURST_MAX_NS);
 	record_burst(bursts, capture, now_ns);
-	bursts->slot = burst_schedule_next(&bursts->schedule, monotonic_ns() - origin_ns,
-					   g_random_double());
+	bursts->slot = next_slot(bursts, capture);
 	bursts->from_ns = origin_ns + bursts->slot.from_ns;
 	control->burst_allowance = bursts->slot.spans;
 	if (capture->duty_until_ns)

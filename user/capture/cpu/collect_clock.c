@@ -84,10 +84,10 @@ static void start(void *state, struct capture *capture)
 	struct clock_state *clock = state;
 	const char *silence = cpufreq_why_silent("", sched_getcpu());
 
-	clock->cpus = tracer_cpu_count(capture->tracer);
+	clock->cpus = tracer_shared(capture->tracer)->cpu_count;
 	clock->unused_changes = g_new0(uint64_t, clock->cpus);
 	for (int cpu = 0; clock->has_tracepoint && cpu < clock->cpus; cpu++)
-		seed_clock(&tracer_cpu(capture->tracer, cpu)->clock, cpu);
+		seed_clock(&tracer_shared(capture->tracer)->cpus[cpu].clock, cpu);
 	if (counters_work(sched_getcpu()))
 		clock->counted = g_new0(struct counted_clock, clock->cpus);
 	else if (!clock->has_tracepoint)
@@ -150,11 +150,11 @@ static void read_clocks(struct clock_state *clock, struct tracer *tracer)
 	clock->latest = (struct clock_totals){0};
 	clock->changes = 0;
 	for (int cpu = 0; cpu < clock->cpus; cpu++) {
-		struct cpu_clock requested = requested_clock(tracer_cpu(tracer, cpu));
+		struct cpu_clock requested = requested_clock(&tracer_shared(tracer)->cpus[cpu]);
 		struct cpu_clock *chosen = &requested;
 		__u64 running_ns[SIDE_COUNT];
 
-		cpu_running_ns(tracer_cpu(tracer, cpu), monotonic_ns(), running_ns);
+		cpu_running_ns(&tracer_shared(tracer)->cpus[cpu], monotonic_ns(), running_ns);
 		if (clock->counted)
 			chosen = delivered_clock(&clock->counted[cpu], cpu, running_ns);
 		clock_weigh(chosen, running_ns);

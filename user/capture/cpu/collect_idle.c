@@ -92,14 +92,14 @@ static void describe_state(json_t *row, const struct state_sum *sum, int cpus)
 static void save(void *state, struct capture *capture)
 {
 	struct idle_state *idle = state;
-	int cpus = tracer_cpu_count(capture->tracer);
+	int cpus = tracer_shared(capture->tracer)->cpu_count;
 	g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func(free_sum);
 	g_autofree int64_t *cpu_ns = g_new0(int64_t, cpus);
 	json_t *record = json_object();
 
 	for (int index = 0; index < IDLE_STATE_COUNT; index++) {
 		for (int cpu = 0; cpu < cpus; cpu++) {
-			const struct cpu_state *counts = tracer_cpu(capture->tracer, cpu);
+			const struct cpu_state *counts = &tracer_shared(capture->tracer)->cpus[cpu];
 			int64_t exits = counts->idle_exits[index], ns = counts->idle_exit_ns[index];
 			struct state_sum *sum;
 

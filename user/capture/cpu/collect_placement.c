@@ -27,14 +27,14 @@ struct placement_state {
 static void read_topology(struct placement_state *placement, struct tracer *tracer)
 {
 	g_free(placement->topology);
-	placement->topology = topology_read("", tracer_cpu_count(tracer));
+	placement->topology = topology_read("", tracer_shared(tracer)->cpu_count);
 	for (int cpu = 0; cpu < placement->topology->cpus; cpu++) {
 		const struct cpu_place *place = &placement->topology->places[cpu];
 
-		tracer_cpu(tracer, cpu)->place = (struct place){.core = place->core,
-								.cache = place->cache,
-								.node = place->node,
-								.sibling = place->sibling};
+		tracer_shared(tracer)->cpus[cpu].place = (struct place){.core = place->core,
+									.cache = place->cache,
+									.node = place->node,
+									.sibling = place->sibling};
 	}
 }
 
@@ -50,7 +50,7 @@ static int64_t server_running_ns(struct tracer *tracer, int cpu)
 {
 	__u64 running_ns[SIDE_COUNT];
 
-	cpu_running_ns(tracer_cpu(tracer, cpu), monotonic_ns(), running_ns);
+	cpu_running_ns(&tracer_shared(tracer)->cpus[cpu], monotonic_ns(), running_ns);
 	return running_ns[SIDE_SERVER];
 }
 
@@ -61,7 +61,8 @@ static void interval(void *state, struct capture *capture, struct interval_draft
 
 	for (int cpu = 0; cpu < placement->topology->cpus; cpu++) {
 		if (!placement->topology->places[cpu].online &&
-		    tracer_cpu(capture->tracer, cpu)->switched_at > (__u64)draft->start_ns &&
+		    tracer_shared(capture->tracer)->cpus[cpu].switched_at >
+			    (__u64)draft->start_ns &&
 		    draft->start_ns >= placement->next_look_ns) {
 			placement->next_look_ns =
 				draft->end_ns + draft->end_ns - capture->window_start_ns;
@@ -90,8 +91,8 @@ static json_t *describe_distance(struct tracer *tracer, enum distance distance)
 {
 	json_int_t migrations = 0, round_trips = 0, turns = 0, running_ns = 0;
 
-	for (int number = 0; number < tracer_cpu_count(tracer); number++) {
-		const struct cpu_state *cpu = tracer_cpu(tracer, number);
+	for (int number = 0; number < tracer_shared(tracer)->cpu_count; number++) {
+		const struct cpu_state *cpu = &tracer_shared(tracer)->cpus[number];
 
 		migrations += cpu->migrations[distance];
 		round_trips += cpu->replies[distance];
@@ -121,8 +122,8 @@ static void describe_cores(json_t *record, const struct topology *topology, stru
 
 		running_ns += ns;
 		slow_ns += topology->places[cpu].slow ? ns : 0;
-		samples += tracer_cpu(tracer, cpu)->sibling_samples;
-		busy_samples += tracer_cpu(tracer, cpu)->busy_sibling_samples;
+		samples += tracer_shared(tracer)->cpus[cpu].sibling_samples;
+		busy_samples += tracer_shared(tracer)->cpus[cpu].busy_sibling_samples;
 	}
 	set_integer(record, "running_ns", running_ns);
 	if (topology->is_hybrid)
@@ -140,7 +141,7 @@ static void describe_cpus(json_t *rows, const struct topology *topology, struct 
 		const struct cpu_place *place = &topology->places[cpu];
 		__u64 ns[SIDE_COUNT];
 
-		cpu_running_ns(tracer_cpu(tracer, cpu), monotonic_ns(), ns);
+		cpu_running_ns(&tracer_shared(tracer)->cpus[cpu], monotonic_ns(), ns);
 		if (ns[SIDE_SERVER] || ns[SIDE_CLIENT] || (place->online && cpu < MOST_IDLE_CPUS))
 			json_array_append_new(rows,
 					      json_pack("{s:i, s:i, s:i, s:I, s:I}", "cpu", cpu,
@@ -199,7 +200,7 @@ static void add_calibration(json_t *facts, struct tracer *tracer)
 	int64_t most_ns = 0;
 	int busiest = -1;
 
-	for (int cpu = 0; cpu < tracer_cpu_count(tracer); cpu++) {
+	for (int cpu = 0; cpu < tracer_shared(tracer)->cpu_count; cpu++) {
 		int64_t ns = server_running_ns(tracer, cpu);
 
 		if (ns > most_ns) {

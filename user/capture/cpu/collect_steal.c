@@ -21,7 +21,7 @@ struct steal_state {
 
 static struct cpu_reading *read_cpus(struct tracer *tracer, int64_t now_ns)
 {
-	int cpus = tracer_cpu_count(tracer);
+	int cpus = tracer_shared(tracer)->cpu_count;
 	struct cpu_reading *readings = g_new0(struct cpu_reading, cpus);
 	g_autofree struct cpu_stat *stats = g_new(struct cpu_stat, cpus);
 	g_autofree char *text = procfs_text("/proc/stat");
@@ -29,9 +29,10 @@ static struct cpu_reading *read_cpus(struct tracer *tracer, int64_t now_ns)
 	cpu_stats_parse(text, sysconf(_SC_CLK_TCK), stats, cpus);
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		readings[cpu].stat = stats[cpu];
-		cpu_running_ns(tracer_cpu(tracer, cpu), now_ns, readings[cpu].running_ns);
+		cpu_running_ns(&tracer_shared(tracer)->cpus[cpu], now_ns, readings[cpu].running_ns);
 		for (int state = 0; state < IDLE_STATE_COUNT; state++)
-			readings[cpu].idle_exit_ns += tracer_cpu(tracer, cpu)->idle_exit_ns[state];
+			readings[cpu].idle_exit_ns +=
+				tracer_shared(tracer)->cpus[cpu].idle_exit_ns[state];
 	}
 	return readings;
 }
@@ -43,7 +44,7 @@ static void window_opened(void *state, struct capture *capture)
 
 	steal->read_at_ns = monotonic_ns();
 	steal->latest = read_cpus(capture->tracer, steal->read_at_ns);
-	for (int cpu = 0; cpu < tracer_cpu_count(capture->tracer); cpu++)
+	for (int cpu = 0; cpu < tracer_shared(capture->tracer)->cpu_count; cpu++)
 		is_reported |= steal->latest[cpu].stat.steal_ns > 0;
 	if (!is_reported)
 		g_clear_pointer(&steal->latest, g_free);
@@ -86,7 +87,7 @@ static void interval(void *state, struct capture *capture, struct interval_draft
 	if (!before)
 		return;
 	steal->latest = read_cpus(capture->tracer, now_ns);
-	for (int cpu = 0; cpu < tracer_cpu_count(capture->tracer); cpu++)
+	for (int cpu = 0; cpu < tracer_shared(capture->tracer)->cpu_count; cpu++)
 		add_cpu(sums, &before[cpu], &steal->latest[cpu], now_ns - steal->read_at_ns);
 	steal->read_at_ns = now_ns;
 	for (enum side side = 0; side < SIDE_COUNT; side++)

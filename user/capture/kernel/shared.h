@@ -27,13 +27,3 @@ const struct shared_state *tracer_shared(const struct tracer *tracer);
 #define FOR_EACH_CPU(shared, each)                                                                 \
 	for (struct cpu_state *each = (shared)->cpus;                                              \
 	     (each) < (shared)->cpus + (shared)->cpu_count; (each)++)
-
-static inline int tracer_cpu_count(const struct tracer *tracer)
-{
-	return tracer_shared(tracer)->cpu_count;
-}
-
-static inline struct cpu_state *tracer_cpu(const struct tracer *tracer, int number)
-{
-	return &tracer_shared(tracer)->cpus[number];
-}

@@ -15,6 +15,7 @@
 
 struct profile_state {
 	uint64_t period_ns; /* 0 if nothing is sampled */
+	bool has_final_rate;
 	struct code_map *code;
 	struct tally *tally;
 	int map_reads_left;
@@ -22,16 +23,15 @@ struct profile_state {
 	__u64 dropped;
 };
 
-static unsigned chosen_rate(void)
+static bool read_given_rate(guint64 *hz)
 {
 	const char *text = g_getenv("PGTRACE_SAMPLE_HZ");
-	guint64 hz = DEFAULT_SAMPLE_HZ;
 
-	if (text && !g_ascii_string_to_unsigned(text, 10, 0, MOST_SAMPLE_HZ, &hz, NULL)) {
-		log_warning("ignoring PGTRACE_SAMPLE_HZ=\"%s\"", text);
-		log_detail("It takes a whole number from 0 to %d.", MOST_SAMPLE_HZ);
-	}
-	return (unsigned)hz;
+	if (!text || g_ascii_string_to_unsigned(text, 10, 0, MOST_SAMPLE_HZ, hz, NULL))
+		return text != NULL;
+	log_warning("ignoring PGTRACE_SAMPLE_HZ=\"%s\"", text);
+	log_detail("It takes a whole number from 0 to %d.", MOST_SAMPLE_HZ);
+	return false;
 }
 
 static bool attach_clocks(struct tracer *tracer, uint64_t period_ns)
@@ -52,8 +52,9 @@ static bool attach_clocks(struct tracer *tracer, uint64_t period_ns)
 static void start(void *state, struct capture *capture)
 {
 	struct profile_state *profile = state;
-	unsigned hz = chosen_rate();
+	guint64 hz = sampling_rate_for(0);
 
+	profile->has_final_rate = read_given_rate(&hz);
 	if (!hz) {
 		writer_put_unobserved(capture->writer, SOURCE, "PGTRACE_SAMPLE_HZ is 0");
 		return;
@@ -71,6 +72,17 @@ static void start(void *state, struct capture *capture)
 	profile->map_reads_left = MAP_READS_PER_INTERVAL;
 }
 
+/* pgbench's -T is known before its first client connects. */
+static void settle_rate(struct profile_state *profile, struct capture *capture)
+{
+	if (profile->has_final_rate || !profile->period_ns || !capture->pgbench)
+		return;
+	profile->has_final_rate = true;
+	profile->period_ns = NS_PER_S / sampling_rate_for(capture->pgbench->duration_s);
+	tracer_set_period(capture->tracer, tracer_skeleton(capture->tracer)->progs.on_clock_sample,
+			  profile->period_ns);
+}
+
 /* Samples are read late, by when the processes may be gone. */
 static void read_code_maps(void *state, struct capture *capture)
 {
@@ -86,6 +98,13 @@ static void server_found(void *state, struct capture *capture)
 {
 	tracer_skeleton(capture->tracer)->bss->sampling.exit_flag =
 		server_address(capture->server, "proc_exit_inprogress");
+	settle_rate(state, capture);
+	read_code_maps(state, capture);
+}
+
+static void window_opened(void *state, struct capture *capture)
+{
+	settle_rate(state, capture);
 	read_code_maps(state, capture);
 }
 
@@ -220,7 +239,7 @@ const struct collector profile_collector = {
 	.state_size = sizeof(struct profile_state),
 	.start = start,
 	.server_found = server_found,
-	.window_opened = read_code_maps,
+	.window_opened = window_opened,
 	.event = take_sample,
 	.interval = interval,
 	.finish = finish,

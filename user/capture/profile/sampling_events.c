@@ -6,6 +6,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* An interrupt costs tens of microseconds in a virtual machine, and only their number matters. */
+#define WANTED_SAMPLES 1000
+#define ASSUMED_DURATION_S 10
+
+unsigned sampling_rate_for(double duration_s)
+{
+	/* Primes, which keep step with no timer of the workload. */
+	static const unsigned rates[] = {29, 53, 101, 211};
+	double seconds = duration_s > 0 ? duration_s : ASSUMED_DURATION_S;
+	size_t index = 0;
+
+	while (index + 1 < G_N_ELEMENTS(rates) && rates[index] * seconds < WANTED_SAMPLES)
+		index++;
+	return rates[index];
+}
+
 static int open_event(struct perf_event_attr attributes, int cpu)
 {
 	attributes.size = sizeof(attributes);

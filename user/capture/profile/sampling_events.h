@@ -4,9 +4,10 @@
 
 #include "sample.h"
 
-/* A prime number of times a second, so that it keeps step with no timer of the workload. */
-#define DEFAULT_SAMPLE_HZ 211
 #define HARDWARE_PERIOD 10000019
+
+/* Clock samples a second on each CPU, for a run of this length; 0 if that is unknown. */
+unsigned sampling_rate_for(double duration_s);
 
 /* Both return a disabled event on that CPU, or -1 with errno set: ENODEV if it is offline. */
 int sampling_open_clock(int cpu, uint64_t period_ns);
