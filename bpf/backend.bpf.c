@@ -62,11 +62,11 @@ __noinline int reply_arrives(struct connection *connection)
 			connection->delivered_at = now;
 	} else if (connection->phase == CONNECTION_RUNNING) {
 		charge(cpu, connection, CAUSE_TRANSPORT, GROUP_TRANSPORT,
-		       elapsed(MAX(connection->request_at, connection->reply_at), now));
+		       elapsed(later(connection->request_at, connection->reply_at), now));
 		connection->reply_at = now;
 	} else {
 		connection->connect_ns[CONNECT_REMOTE] +=
-			elapsed(MAX(connection->connected_at, connection->reply_at), now);
+			elapsed(later(connection->connected_at, connection->reply_at), now);
 		connection_ready(connection, now);
 	}
 	connection->replied = true;

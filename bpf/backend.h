@@ -29,7 +29,7 @@ static __always_inline void charge_server_time(struct connection *connection, st
 {
 	struct held_time *held = &connection->server;
 
-	if (connection->phase == CONNECTION_RUNNING) {
+	if (likely(connection->phase == CONNECTION_RUNNING)) {
 		charge_activities(cpu, CAUSE_SERVER, held);
 		connection->group_ns[GROUP_SERVER_CPU] += held_running_ns(held);
 		connection->group_ns[GROUP_SERVER_RUNQUEUE] += held_runqueue_ns(held);
@@ -37,7 +37,7 @@ static __always_inline void charge_server_time(struct connection *connection, st
 			held->activity_ns[ACTIVITY_IDLE_EXIT];
 		connection->group_ns[GROUP_SERVER_THROTTLED] +=
 			held->activity_ns[ACTIVITY_THROTTLED];
-		if (held->sleep_ns)
+		if (unlikely(held->sleep_ns))
 			charge(cpu, connection, held->sleep_cause,
 			       group_of_sleep(held->sleep_cause), held->sleep_ns);
 	}
@@ -82,7 +82,7 @@ static __always_inline void count_turn(struct connection *connection, struct cpu
 		connection->replied_on = cpu_number + 1;
 		turns = &cpu->moved_turns[distance_to(cpu, replied_on - 1)];
 	}
-	if (replied_on) {
+	if (likely(replied_on)) {
 		turns->count++;
 		turns->running_ns += running_ns - connection->running_at_reply;
 	}
@@ -99,7 +99,7 @@ static __always_inline void pass_turn_to_client(struct task_state *task,
 {
 	if (unlikely(connection->replied))
 		connection->plain_replies = REPLIES_IN_PARTS;
-	else if (connection->plain_replies < TRUSTED_PLAIN_REPLIES)
+	else if (unlikely(connection->plain_replies < TRUSTED_PLAIN_REPLIES))
 		connection->plain_replies++;
 	spend_running(task, connection, now);
 	charge_server_time(connection, cpu);
@@ -109,7 +109,8 @@ static __always_inline void pass_turn_to_client(struct task_state *task,
 	    has_unread_requests(connection))
 		return;
 
-	if (!connection->replied && connection->thread && connection->phase == CONNECTION_RUNNING) {
+	if (likely(!connection->replied) && likely(connection->thread) &&
+	    likely(connection->phase == CONNECTION_RUNNING)) {
 		if (connection->request_cpu == cpu_number)
 			cpu->replies[DISTANCE_SAME_CPU]++;
 		else

@@ -8,18 +8,21 @@ int emit_subject(struct task_state *task, __u64 now);
 
 static __always_inline bool burst_is_on(__u64 now)
 {
-	return unlikely(now >= control.burst_from && now < control.burst_until);
+	__s64 is_outside = (now - control.burst_from) | (control.burst_until - 1 - now);
+
+	barrier_var(is_outside);
+	return is_outside >= 0;
 }
 
 static __always_inline void note_span(struct task_state *task, __u32 cause, __u64 from, __u64 to)
 {
-	if (burst_is_on(to))
+	if (unlikely(burst_is_on(to)))
 		emit_span(task, cause, from, to);
 }
 
 /* Call it in a server process as it falls asleep. */
 static __always_inline void note_subject(struct task_state *task, __u64 now)
 {
-	if (burst_is_on(now))
+	if (unlikely(burst_is_on(now)))
 		emit_subject(task, now);
 }

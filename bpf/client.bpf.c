@@ -31,11 +31,11 @@ __noinline int hold_pauses(struct connection *connection, struct task_state *tas
 
 		if (pause->end <= from)
 			break;
-		ns = pause->end - MAX(pause->start, from);
+		ns = pause->end - later(pause->start, from);
 		/* The oldest pause stands in for those that the ring has lost. */
 		if (back == PAUSE_COUNT && pause->start > from)
-			ns = MIN(elapsed(connection->paused_ns, task->thread.paused_ns),
-				 pause->end - from);
+			ns = lesser(elapsed(connection->paused_ns, task->thread.paused_ns),
+				    pause->end - from);
 		hold_pause(connection, pause->cause, ns, may_park, task->thread.connections > 1);
 		connection->paused_ns += ns;
 	}

@@ -39,15 +39,16 @@ static __always_inline void hold_own_time(struct connection *connection, struct 
 	__u64 paused_ns = 0, running_ns, fault_ns;
 
 	/* Usually the thread has waited once for a CPU, or not at all. */
-	if (latest->cause < CAUSE_QUEUE && pause_before(&task->thread, 2)->end <= from) {
-		paused_ns = elapsed(MAX(latest->start, from), latest->end);
+	if (likely(latest->cause < CAUSE_QUEUE) &&
+	    likely(pause_before(&task->thread, 2)->end <= from)) {
+		paused_ns = elapsed(later(latest->start, from), latest->end);
 		connection->client.activity_ns[latest->cause % ACTIVITY_COUNT] += paused_ns;
 	} else if (latest->end > from) {
 		hold_pauses(connection, task, from, may_park);
 		paused_ns = connection->paused_ns;
 	}
 	running_ns = elapsed(from + paused_ns, until);
-	fault_ns = MIN(task->fault_ns, running_ns);
+	fault_ns = lesser(task->fault_ns, running_ns);
 	connection->client.activity_ns[ACTIVITY_CPU] += running_ns - fault_ns;
 	connection->client.activity_ns[ACTIVITY_PAGE_FAULT] += fault_ns;
 }
@@ -67,8 +68,8 @@ static __always_inline void hold_client_time(struct connection *connection, stru
 		from = served_at;
 	}
 	/* A request that the network stack delivers late finds its sender gone from the CPU. */
-	if (unlikely(task->phase == TASK_ASLEEP || task->phase == TASK_RUNNABLE)) {
-		until = MAX(task->since, from);
+	if (unlikely(task->phase >= TASK_RUNNABLE)) {
+		until = later(task->since, from);
 		connection->transport_ns += elapsed(until, now);
 	}
 	hold_own_time(connection, task, from, until, may_park);
@@ -114,7 +115,7 @@ static __always_inline void pass_turn_to_server(struct connection *connection,
 	struct task_state *task = task_at(connection->thread);
 	__u64 turn_start = READ_ONCE(connection->reply_at);
 
-	if (task) {
+	if (likely(task)) {
 		if (connection->client.turn_start != turn_start)
 			begin_client_turn(connection, turn_start);
 		hold_client_time(connection, task, now, by_request);
@@ -122,7 +123,7 @@ static __always_inline void pass_turn_to_server(struct connection *connection,
 	} else {
 		end_unseen_turn(connection, cpu, turn_start, now);
 	}
-	if (by_request && connection->replied) {
+	if (by_request && likely(connection->replied)) {
 		connection->replied = false;
 		connection->round_trips++;
 		cpu->round_trips++;
@@ -130,7 +131,7 @@ static __always_inline void pass_turn_to_server(struct connection *connection,
 			end_transaction(connection, cpu, now);
 	}
 	connection->request_cpu = cpu_number;
-	connection->request_at = MAX(now, turn_start);
+	connection->request_at = later(now, turn_start);
 }
 
 /* Tells a reply that waits from a client that is parked. Not attached where none can be. */
@@ -139,8 +140,8 @@ static __always_inline void note_read(struct connection *connection, struct task
 	__u64 now = bpf_ktime_get_ns();
 	__u64 turn_start = READ_ONCE(connection->reply_at);
 
-	if (connection->is_setup || turn_start <= connection->request_at ||
-	    connection->phase == CONNECTION_STARTING) {
+	if (unlikely(connection->is_setup) || unlikely(turn_start <= connection->request_at) ||
+	    unlikely(connection->phase == CONNECTION_STARTING)) {
 		if (connection->phase == CONNECTION_RUNNING)
 			mark_served(task, now);
 		return;

@@ -78,7 +78,7 @@ __noinline int close_connection(__u32 index)
 	if (!connection || connection->phase == CONNECTION_FREE)
 		return 0;
 	if (connection->phase == CONNECTION_RUNNING) {
-		ended_at = MAX(connection->request_at, connection->reply_at);
+		ended_at = later(connection->request_at, connection->reply_at);
 		__sync_fetch_and_add(&control.ended_after_ns,
 				     elapsed(control.window_opened_at, ended_at));
 		__sync_fetch_and_add(&control.ended_lifetime_ns,

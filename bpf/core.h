@@ -6,11 +6,12 @@
 #include "events.h"
 #include "state.h"
 
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define READ_ONCE(value) (*(volatile typeof(value) *)&(value))
 #ifndef unlikely
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
 #endif
 
 /* In task_indexes: part of the user's command, but not pgbench. */
@@ -91,20 +92,20 @@ static __always_inline __u16 *task_index_slot(__u32 pid)
 	__u32 word = pid / PIDS_PER_WORD;
 	__u16 *indexes = bpf_map_lookup_elem(&task_indexes, &word);
 
-	return indexes ? &indexes[pid % PIDS_PER_WORD] : NULL;
+	return likely(indexes) ? &indexes[pid % PIDS_PER_WORD] : NULL;
 }
 
 static __always_inline __u32 task_index(__u32 pid)
 {
 	__u16 *slot = task_index_slot(pid);
 
-	return slot ? *slot : 0;
+	return likely(slot) ? *slot : 0;
 }
 
 /* COMMAND_MARK lies beyond the array, so it gives NULL too. */
 static __always_inline struct task_state *task_at(__u32 index)
 {
-	return index ? bpf_map_lookup_elem(&tasks, &index) : NULL;
+	return likely(index) ? bpf_map_lookup_elem(&tasks, &index) : NULL;
 }
 
 static __always_inline struct task_state *task_of(__u32 pid)
@@ -120,12 +121,12 @@ static __always_inline struct task_state *current_task(void)
 /* The same without a helper call, wherever a switch has said who runs. */
 static __always_inline __u32 running_index(const struct cpu_state *cpu)
 {
-	return cpu->running ? cpu->running : task_index((__u32)bpf_get_current_pid_tgid());
+	return likely(cpu->running) ? cpu->running : task_index((__u32)bpf_get_current_pid_tgid());
 }
 
 static __always_inline struct connection *connection_at(__u32 index)
 {
-	return index ? bpf_map_lookup_elem(&connections, &index) : NULL;
+	return likely(index) ? bpf_map_lookup_elem(&connections, &index) : NULL;
 }
 
 static __always_inline __u32 connection_index(__u64 socket)
@@ -140,9 +141,26 @@ static __always_inline bool client_holds_turn(const struct connection *connectio
 	return connection->reply_at > connection->request_at;
 }
 
+/*
+ * PostgreSQL evicts our branches from the predictor between two events, and BPF has no conditional
+ * move. So these three do without, for times below 2^63, and the hot path marks what is unlikely.
+ */
 static __always_inline __u64 elapsed(__u64 from, __u64 to)
 {
-	return to > from ? to - from : 0;
+	__u64 is_later = (__s64)(from - to) >> 63;
+
+	barrier_var(is_later);
+	return (to - from) & is_later;
+}
+
+static __always_inline __u64 later(__u64 one, __u64 other)
+{
+	return one + elapsed(one, other);
+}
+
+static __always_inline __u64 lesser(__u64 one, __u64 other)
+{
+	return other - elapsed(one, other);
 }
 
 /* A pointer-sized variable of the current process; 0 if it cannot be read. */

@@ -34,7 +34,7 @@ static __always_inline int end_fault(void *context, bool major)
 	if (!task || !cpu)
 		return 0;
 	if (task->fault_since)
-		ns = elapsed(MAX(task->fault_since, task->since), bpf_ktime_get_ns());
+		ns = elapsed(later(task->fault_since, task->since), bpf_ktime_get_ns());
 	task->fault_ns += ns;
 	task->fault_since = 0;
 	if (task->occupant == OCCUPANT_BACKGROUND && !task->process.forked_at)

@@ -22,11 +22,11 @@ static __always_inline __u32 latency_bucket(__u64 ns)
 {
 	__u64 bit, bucket;
 
-	ns = MAX(ns, 1ULL << LATENCY_MIN_BITS);
+	ns = later(ns, 1ULL << LATENCY_MIN_BITS);
 	bit = highest_bit(ns);
 	bucket = (bit - LATENCY_MIN_BITS) << LATENCY_SUB_BITS |
 		 ((ns >> (bit - LATENCY_SUB_BITS)) & ((1 << LATENCY_SUB_BITS) - 1));
-	return MIN(bucket, LATENCY_BUCKETS - 1);
+	return lesser(bucket, LATENCY_BUCKETS - 1);
 }
 
 static __always_inline __u64 spent_in(const struct connection *connection, int group)
@@ -41,9 +41,9 @@ static __always_inline __u64 spent_in(const struct connection *connection, int g
  */
 static __always_inline __u64 leave_out_idle_time(struct connection *connection)
 {
-	__u64 idle_ns = control.script_sleeps ? 0 : connection->parked_busy_ns;
+	__u64 idle_ns = unlikely(control.script_sleeps) ? 0 : connection->parked_busy_ns;
 
-	if (control.parking_is_idle)
+	if (unlikely(control.parking_is_idle))
 		idle_ns = spent_in(connection, GROUP_CLIENT_PARKED);
 	connection->group_ns_at_start[GROUP_CLIENT_PARKED] += idle_ns;
 	return idle_ns;
@@ -53,7 +53,7 @@ static __always_inline void end_transaction(struct connection *connection, struc
 					    __u64 now)
 {
 	cpu->transactions++;
-	if (connection->transaction_start) {
+	if (likely(connection->transaction_start)) {
 		__u64 idle_ns = leave_out_idle_time(connection);
 		__u64 latency_ns = elapsed(connection->transaction_start + idle_ns, now);
 		__u32 bucket;

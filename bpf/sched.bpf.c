@@ -12,12 +12,12 @@ static __always_inline __u32 blocked_on(struct task_struct *kernel_task, struct 
 {
 	__u64 number;
 
-	if (task->fault_since)
+	if (unlikely(task->fault_since))
 		return BLOCKED_PAGE_FAULT;
 	number = task_syscall(kernel_task);
-	if (number == NO_SYSCALL) /* a fault, while faults are not being timed */
+	if (unlikely(number == NO_SYSCALL)) /* a fault, while faults are not being timed */
 		return BLOCKED_PAGE_FAULT;
-	return number < BLOCKED_UNKNOWN ? number : BLOCKED_UNKNOWN;
+	return likely(number < BLOCKED_UNKNOWN) ? number : BLOCKED_UNKNOWN;
 }
 
 /* Only the current process's memory can be read, so this must happen as it leaves the CPU. */
@@ -112,7 +112,7 @@ static __always_inline void switch_out(struct task_struct *prev, struct task_sta
 	__u32 state = prev->__state;
 
 	if (unlikely(task->fault_since))
-		task->fault_ns += elapsed(MAX(task->fault_since, task->since), now);
+		task->fault_ns += elapsed(later(task->fault_since, task->since), now);
 	if (task->occupant == OCCUPANT_CLIENT) {
 		note_span(task, CAUSE_CLIENT + ACTIVITY_CPU, task->since, now);
 		task->since = now;
@@ -146,7 +146,7 @@ static __always_inline __u64 spend_throttled(struct task_struct *next, struct ta
 	if (!task->throttled) {
 		if (!same_queue || !throttles_whole_queues(next))
 			return ready_at;
-		from = MAX(ready_at, cpu->throttled_from);
+		from = later(ready_at, cpu->throttled_from);
 	}
 	if (same_queue && cpu->throttled_until == (__u64)-1)
 		cpu->throttled_until = now;
@@ -163,7 +163,7 @@ static __always_inline void switch_in(struct task_struct *next, struct task_stat
 				      struct cpu_state *cpu, __u32 cpu_number, __u64 now)
 {
 	bool moved = task->cpu != cpu_number;
-	__u64 ready_at = MIN(task->since, now);
+	__u64 ready_at = lesser(task->since, now);
 
 	if (unlikely(moved)) {
 		if (task->occupant != OCCUPANT_BACKGROUND && task->phase != TASK_UNKNOWN)
@@ -172,19 +172,20 @@ static __always_inline void switch_in(struct task_struct *next, struct task_stat
 	}
 	if (task->phase == TASK_ASLEEP || (task->phase == TASK_UNKNOWN && task->woken_at)) {
 		/* The wake-up can precede the switch-out, or go unseen. */
-		__u64 woken_at = task->woken_at ? MIN(MAX(task->woken_at, ready_at), now) : now;
+		__u64 woken_at =
+			likely(task->woken_at) ? lesser(later(task->woken_at, ready_at), now) : now;
 
 		spend_asleep(task, ready_at, woken_at);
 		ready_at = woken_at;
-		if (task->occupant == OCCUPANT_BACKGROUND)
+		if (unlikely(task->occupant == OCCUPANT_BACKGROUND))
 			task->process.free_at = now;
 	}
-	if (unlikely(task->throttled || cpu->throttled_until > ready_at))
+	if (unlikely(task->throttled) || unlikely(cpu->throttled_until > ready_at))
 		ready_at = spend_throttled(next, task, cpu, moved, ready_at, now);
 
 	if (ready_at < cpu->occupied_since)
 		spend_long_wait(task, cpu, ready_at, now);
-	else if (ready_at < now)
+	else if (likely(ready_at < now))
 		spend_behind(task, cpu, cpu->occupant, ready_at, now);
 
 	task->phase = TASK_ON_CPU;
@@ -211,7 +212,7 @@ static __always_inline void change_occupant(struct cpu_state *cpu, __u32 occupan
 	ended->start = cpu->occupied_since;
 	ended->occupant = previous;
 	barrier_var(previous);
-	if (previous < OCCUPANT_COUNT && cpu->occupied_since)
+	if (likely(previous < OCCUPANT_COUNT) && likely(cpu->occupied_since))
 		cpu->occupied_ns[previous] += now - cpu->occupied_since;
 	cpu->occupant = occupant;
 	cpu->occupied_since = now;
@@ -244,18 +245,18 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	__u64 now = bpf_ktime_get_ns();
 	__u32 occupant = OCCUPANT_IDLE, index = 0;
 
-	if (!cpu)
+	if (unlikely(!cpu))
 		return 0;
-	if (next_pid) {
+	if (likely(next_pid)) {
 		index = task_index(next_pid);
-		if (!index || index == COMMAND_MARK)
+		if (unlikely(!index) || unlikely(index == COMMAND_MARK))
 			index = adopt(next);
 		arriving = task_at(index);
-		occupant = arriving ? arriving->occupant : OCCUPANT_OTHER;
+		occupant = likely(arriving) ? arriving->occupant : OCCUPANT_OTHER;
 	}
-	if (prev_pid) {
-		leaving = task_of(prev_pid);
-		if (leaving) {
+	if (likely(prev_pid)) {
+		leaving = task_at(likely(cpu->running) ? cpu->running : task_index(prev_pid));
+		if (likely(leaving)) {
 			/* A task that is still runnable now queues behind its successor. */
 			if (preempted || !prev->__state)
 				leaving->behind = occupant;
@@ -264,9 +265,9 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 			remember_stranger(cpu, now);
 		}
 	}
-	if (arriving)
+	if (likely(arriving))
 		switch_in(next, arriving, cpu, cpu_number, now);
-	if (occupant != cpu->occupant)
+	if (likely(occupant != cpu->occupant))
 		change_occupant(cpu, occupant, now);
 	cpu->switched_at = now;
 	cpu->running = index;
@@ -295,17 +296,17 @@ int BPF_PROG(on_waking, struct task_struct *woken)
 	struct cpu_state *cpu = this_cpu();
 	__u64 now;
 
-	if (!task || !cpu)
+	if (unlikely(!task) || unlikely(!cpu))
 		return 0;
 	/* A wake-up by a request or a reply shares its instant, which saves reading the clock. */
-	if (cpu->handed_to == index && cpu->handed_at >= task->since &&
+	if (likely(cpu->handed_to == index) && likely(cpu->handed_at >= task->since) &&
 	    (task->sleep_cause == CAUSE_CLIENT_READ || task->sleep_cause == CAUSE_PARKED))
 		now = cpu->handed_at;
 	else
 		now = bpf_ktime_get_ns();
 	cpu->handed_to = 0;
 	task->woken_at = now;
-	if (burst_is_on(now)) {
+	if (unlikely(burst_is_on(now))) {
 		struct task_state *waker = current_task();
 
 		task->waker = waker ? waker->pid : 0;

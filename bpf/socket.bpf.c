@@ -21,7 +21,7 @@ static __always_inline bool opens_unix_connection(struct sock *sk, __u64 socket,
 	struct unix_sock *unix_socket = (struct unix_sock *)socket;
 	struct unix_address *address;
 
-	if ((!listens && !thread->thread.connecting) || !is_unix(sk))
+	if ((likely(!listens) && likely(!thread->thread.connecting)) || !is_unix(sk))
 		return false;
 	if (listens) {
 		address = BPF_CORE_READ(unix_socket, addr);
@@ -54,8 +54,8 @@ static __always_inline struct connection *connection_of(__u64 socket)
 	struct connection *connection = connection_at(*hint);
 	__u32 index;
 
-	if (connection && connection->backend &&
-	    (connection->server_socket == socket || connection->client_socket == socket))
+	if (likely(connection) && likely(connection->backend) &&
+	    (connection->server_socket == socket || likely(connection->client_socket == socket)))
 		return connection;
 	index = connection_with_socket(socket);
 	if (index)
@@ -84,7 +84,8 @@ static __always_inline void reply(struct task_state *task, struct connection *co
 static __always_inline void request(struct connection *connection, struct cpu_state *cpu,
 				    __u32 cpu_number)
 {
-	if (unlikely(connection->phase != CONNECTION_RUNNING || !client_holds_turn(connection))) {
+	if (unlikely(connection->phase != CONNECTION_RUNNING) ||
+	    unlikely(!client_holds_turn(connection))) {
 		client_sends(connection);
 		return;
 	}
@@ -104,28 +105,28 @@ int BPF_PROG(on_data_ready, struct sock *sk)
 	__u64 socket;
 	__u32 index;
 
-	if (!cpu)
+	if (unlikely(!cpu))
 		return 0;
 	cpu->handed_to = 0;
 	socket = as_number(sk, &cpu->ready_socket);
 	index = running_index(cpu);
 	task = task_at(index);
-	if (task && task->occupant == OCCUPANT_CLIENT) {
+	if (likely(task) && task->occupant == OCCUPANT_CLIENT) {
 		if (unlikely(opens_unix_connection(sk, socket, index, task)))
 			return 0;
-	} else if (task) {
+	} else if (likely(task)) {
 		connection = connection_at(task->connection);
 		if (settings.watches && connection && !connection->client_socket &&
 		    is_peer_of(sk, connection))
 			connection->client_socket = socket;
-		if (connection && connection->client_socket == socket) {
+		if (likely(connection) && likely(connection->client_socket == socket)) {
 			reply(task, connection, cpu, cpu_number);
 			return 0;
 		}
 	}
 
 	connection = connection_of(socket);
-	if (connection && connection->server_socket == socket)
+	if (likely(connection) && likely(connection->server_socket == socket))
 		request(connection, cpu, cpu_number);
 	else if (connection)
 		reply_arrives(connection);
@@ -144,14 +145,14 @@ int BPF_PROG(on_receive, struct sock *sk, int length, int flags)
 		return 0;
 	task = task_at(running_index(cpu));
 	socket = as_number(sk, &cpu->read_socket);
-	if (task && task->occupant == OCCUPANT_CLIENT) {
+	if (likely(task) && task->occupant == OCCUPANT_CLIENT) {
 		connection = connection_of(socket);
 		if (connection)
 			note_read(connection, task);
 		return 0;
 	}
-	connection = task ? connection_at(task->connection) : NULL;
-	if (!connection || connection->phase == CONNECTION_STARTING)
+	connection = likely(task) ? connection_at(task->connection) : NULL;
+	if (unlikely(!connection) || unlikely(connection->phase == CONNECTION_STARTING))
 		server_reads(socket);
 	return 0;
 }

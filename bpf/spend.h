@@ -22,11 +22,11 @@ static __always_inline void hold_sleep(struct held_time *held, __u32 cause, __u6
 static __always_inline __u64 within_turn(struct connection *connection, __u64 from, __u64 to)
 {
 	__u64 request_at = READ_ONCE(connection->request_at);
-	__u64 turn_start = MAX(request_at, connection->reply_at);
+	__u64 turn_start = later(request_at, connection->reply_at);
 
 	if (connection->server.turn_start != turn_start)
 		begin_holding(&connection->server, turn_start);
-	return elapsed(MAX(from, turn_start), to);
+	return elapsed(later(from, turn_start), to);
 }
 
 static __always_inline void add_pause(struct thread_state *thread, __u32 cause, __u64 from,
@@ -44,7 +44,9 @@ static __always_inline struct connection *running_connection(const struct task_s
 {
 	struct connection *connection = connection_at(task->connection);
 
-	return connection && connection->phase != CONNECTION_STARTING ? connection : NULL;
+	if (unlikely(!connection) || unlikely(connection->phase == CONNECTION_STARTING))
+		return NULL;
+	return connection;
 }
 
 #define STARTUP_NS(task, part) ((task)->process.startup_ns[(part)-CONNECT_STARTUP_CPU])
@@ -53,12 +55,12 @@ static __always_inline struct connection *running_connection(const struct task_s
 static __always_inline void spend_running(struct task_state *task, struct connection *connection,
 					  __u64 now)
 {
-	__u64 ns =
-		connection ? within_turn(connection, task->since, now) : elapsed(task->since, now);
-	__u64 fault_ns = MIN(task->fault_ns, ns);
+	__u64 ns = likely(connection) ? within_turn(connection, task->since, now)
+				      : elapsed(task->since, now);
+	__u64 fault_ns = lesser(task->fault_ns, ns);
 
 	note_span(task, CAUSE_SERVER + ACTIVITY_CPU, task->since, now);
-	if (connection) {
+	if (likely(connection)) {
 		connection->server.activity_ns[ACTIVITY_CPU] += ns - fault_ns;
 		connection->server.activity_ns[ACTIVITY_PAGE_FAULT] += fault_ns;
 	} else {
@@ -82,7 +84,7 @@ static __always_inline void spend_runnable(struct task_state *task, __u32 activi
 	}
 	note_span(task, CAUSE_SERVER + activity, from, to);
 	connection = running_connection(task);
-	if (connection) {
+	if (likely(connection)) {
 		__u64 ns = within_turn(connection, from, to);
 
 		connection->server.activity_ns[activity % ACTIVITY_COUNT] += ns;
@@ -103,12 +105,12 @@ static __always_inline void spend_asleep(struct task_state *task, __u64 from, __
 		return;
 	}
 	connection = running_connection(task);
-	if (!connection) {
+	if (unlikely(!connection)) {
 		STARTUP_NS(task, CONNECT_STARTUP_WAIT) += to - from;
 		return;
 	}
 	ns = within_turn(connection, from, to);
-	if (cause != CAUSE_CLIENT_READ)
+	if (unlikely(cause != CAUSE_CLIENT_READ))
 		backend_slept(connection, cause, ns);
 	else if (!client_holds_turn(connection))
 		hold_sleep(&connection->server, CAUSE_TRANSPORT, ns);
@@ -123,14 +125,14 @@ static __always_inline void spend_behind(struct task_state *task, struct cpu_sta
 	if (occupant == OCCUPANT_IDLE)
 		occupant = task->behind;
 	spend_runnable(task, ACTIVITY_IDLE_EXIT + occupant, from, to);
-	if (task->occupant == OCCUPANT_BACKGROUND)
+	if (unlikely(task->occupant == OCCUPANT_BACKGROUND))
 		return;
 	if (occupant == OCCUPANT_IDLE) {
 		__u32 state = cpu->idle_state % IDLE_STATE_COUNT;
 
 		cpu->idle_exits[state]++;
 		cpu->idle_exit_ns[state] += to - from;
-	} else if (occupant == OCCUPANT_OTHER) {
+	} else if (unlikely(occupant == OCCUPANT_OTHER)) {
 		note_neighbour(cpu, task->occupant, to - from);
 	}
 }

@@ -105,7 +105,7 @@ static __always_inline void startup_reads(struct task_state *task, struct connec
 static __always_inline void pair(struct task_state *task, __u32 backend,
 				 struct connection *connection, __u32 index)
 {
-	__u64 accepted_at = MAX(task->process.accepted_at, connection->connected_at);
+	__u64 accepted_at = later(task->process.accepted_at, connection->connected_at);
 
 	connection->connect_ns[CONNECT_BACKLOG] = accepted_at - connection->connected_at;
 	connection->connect_ns[CONNECT_POSTMASTER] = elapsed(accepted_at, task->process.forked_at);

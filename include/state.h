@@ -67,7 +67,7 @@ struct control {
 enum task_phase {
 	TASK_UNKNOWN, /* not seen to switch yet */
 	TASK_ON_CPU,
-	TASK_RUNNABLE,
+	TASK_RUNNABLE, /* this and the next are off the CPU */
 	TASK_ASLEEP,
 };
 

@@ -6,6 +6,7 @@
 static const char *const scales_with_cpu[] = {
 	"server.cpu",	"client.cpu", "server.sched.runqueue",	"client.sched.runqueue",
 	"client.queue", "connect",    "server.sched.throttled", "client.sched.throttled",
+	NULL,
 };
 
 /* Roots have handed lock waits on to the work or the sleep behind them, so they come first. */
@@ -19,10 +20,8 @@ static double share_that_scales(const struct analysis *analysis)
 	if (!json_array_size(rows))
 		rows = json_object_get(analysis->report, "causes");
 	json_array_foreach(rows, index, row) {
-		for (size_t prefix = 0; prefix < G_N_ELEMENTS(scales_with_cpu); prefix++) {
-			if (id_is_under(get_string_or(row, "id", ""), scales_with_cpu[prefix]))
-				us += get_number_or(row, "us_per_tx", 0);
-		}
+		if (id_is_under_any(get_string_or(row, "id", ""), scales_with_cpu))
+			us += get_number_or(row, "us_per_tx", 0);
 	}
 	return us / analysis->ledger->cycle_us;
 }
@@ -62,7 +61,10 @@ void analyse_tracing_cost(struct analysis *analysis)
 	const struct ledger *ledger = analysis->ledger;
 	const json_t *record = run_last_record(analysis->run, "tracing_cost");
 	json_t *cost = child_object(analysis->report, "tracing_cost");
-	double program_ns = get_number(record, "program_ns");
+	double hook_ns =
+		get_number_or(run_last_record(analysis->run, "hook_cost"), "ns_per_call", 0);
+	double program_ns =
+		get_number(record, "program_ns") + get_number_or(record, "calls", 0) * hook_ns;
 	double own_cores = get_number(record, "own_cpu_ns") / get_number(record, "elapsed_ns");
 	double program_cores = ledger->traced_share * program_ns / get_number(record, "sampled_ns");
 	double percent = 100 * share_that_scales(analysis) * (program_cores + own_cores) /

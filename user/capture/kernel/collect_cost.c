@@ -7,21 +7,28 @@
 
 #include "base/clock.h"
 #include "capture/collector.h"
+#include "capture/kernel/hook_probe.h"
 #include "capture/kernel/shared.h"
 
 #define SAMPLE_NS (10 * NS_PER_MS)
 #define SHORTEST_GAP_NS (300 * NS_PER_MS)
 #define GAPS_PER_ELAPSED 3 /* samples thin out as the run goes on */
 
+struct program_use {
+	int64_t ns, calls;
+};
+
 struct cost_reading {
-	int64_t at_ns, program_ns, round_trips;
+	int64_t at_ns, round_trips;
+	struct program_use use;
 };
 
 struct cost_state {
 	int stats_fd; /* above 0 during a sample */
 	int error;
 	struct cost_reading start;
-	int64_t sampled_ns, program_ns, round_trips;
+	int64_t sampled_ns, round_trips;
+	struct program_use use;
 	int64_t own_cpu_at_start_ns;
 };
 
@@ -33,20 +40,22 @@ static int64_t own_cpu_ns(void)
 	return used.tv_sec * NS_PER_S + used.tv_nsec;
 }
 
-static int64_t program_time_ns(const struct capture *capture)
+static struct program_use program_use(const struct capture *capture)
 {
 	struct bpf_program *program;
-	int64_t ns = 0;
+	struct program_use use = {0};
 
 	bpf_object__for_each_program(program, tracer_skeleton(capture->tracer)->obj) {
 		struct bpf_prog_info info = {0};
 		__u32 size = sizeof(info);
 
-		if (bpf_program__autoload(program) &&
-		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			ns += (int64_t)info.run_time_ns;
+		if (!bpf_program__autoload(program) ||
+		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			continue;
+		use.ns += (int64_t)info.run_time_ns;
+		use.calls += (int64_t)info.run_cnt;
 	}
-	return ns;
+	return use;
 }
 
 static int64_t round_trips(const struct capture *capture)
@@ -58,6 +67,11 @@ static int64_t round_trips(const struct capture *capture)
 	return count;
 }
 
+static void configure(void *memory G_GNUC_UNUSED, struct capture *capture)
+{
+	hook_probe_configure(capture->tracer);
+}
+
 static void window_opened(void *memory, struct capture *capture G_GNUC_UNUSED)
 {
 	struct cost_state *state = memory;
@@ -67,7 +81,7 @@ static void window_opened(void *memory, struct capture *capture G_GNUC_UNUSED)
 
 static void begin_sample(struct cost_state *state, const struct capture *capture)
 {
-	state->start.program_ns = program_time_ns(capture);
+	state->start.use = program_use(capture);
 	state->stats_fd = bpf_enable_stats(BPF_STATS_RUN_TIME);
 	state->error = state->stats_fd < 0 ? errno : 0;
 	state->start.round_trips = round_trips(capture);
@@ -76,11 +90,15 @@ static void begin_sample(struct cost_state *state, const struct capture *capture
 
 static void end_sample(struct cost_state *state, const struct capture *capture)
 {
+	struct program_use use;
+
 	state->sampled_ns += monotonic_ns() - state->start.at_ns;
 	state->round_trips += round_trips(capture) - state->start.round_trips;
 	close(state->stats_fd);
 	state->stats_fd = 0;
-	state->program_ns += program_time_ns(capture) - state->start.program_ns;
+	use = program_use(capture);
+	state->use.ns += use.ns - state->start.use.ns;
+	state->use.calls += use.calls - state->start.use.calls;
 }
 
 static bool fits_in_duty_window(const struct capture *capture, int64_t now_ns)
@@ -118,12 +136,28 @@ static void save(void *memory, struct capture *capture)
 		return;
 	record = json_object();
 	set_integer(record, "sampled_ns", state->sampled_ns);
-	set_integer(record, "program_ns", state->program_ns);
+	set_integer(record, "program_ns", state->use.ns);
+	set_integer(record, "calls", state->use.calls);
 	set_integer(record, "round_trips", state->round_trips);
 	set_integer(record, "own_cpu_ns", own_cpu_ns() - state->own_cpu_at_start_ns);
 	set_integer(record, "elapsed_ns", until_ns - capture->window_start_ns);
 	set_string(record, "error", state->error ? g_strerror(state->error) : NULL);
 	writer_put_latest(capture->writer, "tracing_cost", record);
+}
+
+static void finish(void *memory, struct capture *capture)
+{
+	struct cost_state *state = memory;
+	double ns;
+
+	if (!state->use.calls)
+		return;
+	if (state->stats_fd > 0)
+		close(state->stats_fd);
+	state->stats_fd = 0;
+	ns = hook_probe_ns(capture->tracer);
+	if (ns >= 0)
+		writer_put(capture->writer, "hook_cost", json_pack("{sf}", "ns_per_call", ns));
 }
 
 static void destroy(void *memory)
@@ -137,8 +171,10 @@ static void destroy(void *memory)
 const struct collector cost_collector = {
 	.name = "cost",
 	.state_size = sizeof(struct cost_state),
+	.configure = configure,
 	.window_opened = window_opened,
 	.timer = sample,
 	.save = save,
+	.finish = finish,
 	.destroy = destroy,
 };
