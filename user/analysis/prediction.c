@@ -87,19 +87,20 @@ static double tps_of(const struct predictor *predictor, const struct workload *w
 	return after * pow(predictor->ledger->tps / before, fmin(before / after, after / before));
 }
 
-/*
- * For how long the benchmark's sleeps leave the cores idle, from one transaction to the next. Time
- * that is taken from it goes in rare, long pieces, and leaves most transactions warm.
- */
+/* For how long each transaction leaves the cores idle: by its sleeps, a quota, or stalls. */
 static double idle_us(struct workload w)
 {
 	double cpu_us = w.own[PART_SERVER_CPU] + w.own[PART_CLIENT_CPU];
+	double cores = fmin(w.cores, w.clients), held_up_us, free_us;
 
 	w.server_slowdown = w.client_slowdown = 1;
+	w.lost_rate = 0;
+	held_up_us = cores / queueing_solve(&w).rate;
 	w.quota_cores = INFINITY;
 	w.stalled_share = 0;
-	return fmin(fmax(fmin(w.cores, w.clients) / queueing_solve(&w).rate - cpu_us, 0),
-		    w.own[PART_DELAY] + w.own[PART_FLUSH]);
+	free_us = cores / queueing_solve(&w).rate;
+	return CLAMP(free_us - cpu_us, 0, w.own[PART_DELAY] + w.own[PART_FLUSH]) +
+	       fmax(held_up_us - free_us, 0);
 }
 
 static void scale_cpu(struct workload *w, enum part part, double *off_turn, double cpu_us)
@@ -115,25 +116,41 @@ static void scale_cpu(struct workload *w, enum part part, double *off_turn, doub
 static struct workload warmed(const struct predictor *predictor, const struct workload *cold,
 			      enum warming warming)
 {
-	struct cooling before = warmth_cooling(predictor->run, idle_us(predictor->as_run));
+	struct cooling before = warmth_cooling(predictor->run, idle_us(predictor->as_run), warming);
 	struct workload w = *cold;
 
 	for (int step = 0; step < WARMING_STEPS; step++) {
-		struct cooling after = warmth_cooling(predictor->run, idle_us(w));
+		struct cooling after = warmth_cooling(predictor->run, idle_us(w), warming);
 
 		w = *cold;
 		scale_cpu(&w, PART_SERVER_CPU, &w.server_off_turn,
-			  warmth_rescale(w.own[PART_SERVER_CPU], before, after, warming));
+			  warmth_rescale(w.own[PART_SERVER_CPU], before, after));
 		scale_cpu(&w, PART_CLIENT_CPU, &w.client_off_turn,
-			  warmth_rescale(w.own[PART_CLIENT_CPU], before, after, warming));
+			  warmth_rescale(w.own[PART_CLIENT_CPU], before, after));
 	}
 	return w;
+}
+
+/*
+ * Idle exits end when the cores stay awake, or when each client shares one with its backend. In the
+ * second case, what either side does after its turn no longer overlaps with the other's.
+ */
+static double cost_of_sharing_cores(const struct predictor *predictor, const struct workload *apart)
+{
+	struct workload shared = *apart;
+
+	if (apart->own[PART_IDLE_EXIT] > 0 || !(predictor->as_run.own[PART_IDLE_EXIT] > 0))
+		return 1;
+	shared.cores = fmin(shared.cores, shared.clients);
+	return fmax(tps_of(predictor, apart) /
+			    fmax(tps_of(predictor, &shared), predictor->ledger->tps),
+		    1);
 }
 
 struct prediction predict(const struct predictor *predictor, const struct change *change)
 {
 	const struct ledger *ledger = predictor->ledger;
-	double cold_tps, tps, renewed, margin;
+	double cold_tps, tps, renewed, margin, sharing;
 	struct workload cold, likely, best;
 
 	if (predictor->obstacle)
@@ -157,10 +174,11 @@ struct prediction predict(const struct predictor *predictor, const struct change
 	 */
 	likely.variability = 1 - renewed / 2;
 	best.variability = 1 - renewed;
-	tps = tps_of(predictor, &likely);
+	sharing = cost_of_sharing_cores(predictor, &cold);
+	tps = tps_of(predictor, &likely) / sqrt(sharing);
 	return (struct prediction){
 		.tps = tps,
-		.low_tps = fmin(cold_tps, tps) / margin,
+		.low_tps = fmin(cold_tps / sharing, tps) / margin,
 		.high_tps = fmax(tps_of(predictor, &best), tps) * margin,
 		.next_limit = limit_names[queueing_solve(&likely).limit],
 	};

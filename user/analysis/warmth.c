@@ -11,9 +11,9 @@
 #define LEAST_SLOWED_US 50
 
 /* Interpolates between the probe's points, none of which may undercut one with a shorter sleep. */
-static double value_after(const json_t *points, const char *key, double idle_us)
+static double value_after(const json_t *points, const char *key, double value, double idle_us)
 {
-	double sleep_us = 0, value = get_number(json_array_get(points, 0), key);
+	double sleep_us = 0;
 
 	for (size_t i = 1; i < MIN(json_array_size(points), MAX_POINTS) && sleep_us < idle_us;
 	     i++) {
@@ -27,13 +27,18 @@ static double value_after(const json_t *points, const char *key, double idle_us)
 	return value;
 }
 
-struct cooling warmth_cooling(const struct run *run, double idle_us)
+struct cooling warmth_cooling(const struct run *run, double idle_us, enum warming warming)
 {
-	const json_t *points = json_object_get(run_last_record(run, "cold_start"), "points");
-	double slowdown =
-		value_after(points, "work_ns", idle_us) / value_after(points, "work_ns", 0);
-	double sleep_cpu_ns = value_after(points, "sleep_cpu_ns", idle_us);
+	const json_t *record = run_last_record(run, "cold_start");
+	const json_t *points = json_object_get(record, "points");
+	const json_t *busy = json_array_get(points, 0);
+	double busy_ns = get_number(busy, "work_ns"), slowdown, sleep_cpu_ns;
 
+	if (warming == WARMING_MOST)
+		busy_ns = fmin(busy_ns, get_number(record, "fastest_ns"));
+	slowdown = value_after(points, "work_ns", busy_ns, idle_us) / busy_ns;
+	sleep_cpu_ns =
+		value_after(points, "sleep_cpu_ns", get_number(busy, "sleep_cpu_ns"), idle_us);
 	return (struct cooling){
 		.idle_us = idle_us,
 		.slowdown = isfinite(slowdown) ? fmax(slowdown, 1) : 1,
@@ -41,18 +46,12 @@ struct cooling warmth_cooling(const struct run *run, double idle_us)
 	};
 }
 
-/*
- * Each side is spared half of a sleep's own cost. At most, all of its work was slowed; but a short
- * sleep cannot cool a long piece of work.
+/* Each side is spared half of a sleep's own cost. A short sleep cannot cool a long piece of work.
  */
-double warmth_rescale(double cpu_us, struct cooling before, struct cooling after,
-		      enum warming warming)
+double warmth_rescale(double cpu_us, struct cooling before, struct cooling after)
 {
 	double awake_us = cpu_us - CLAMP(before.sleep_cpu_us - after.sleep_cpu_us, 0, cpu_us) / 2;
-	double warm_us = awake_us / before.slowdown;
-	double least_us = fmin(warm_us, LEAST_SLOWED_US);
-	double most_us = fmax(least_us, fmin(warm_us, before.idle_us));
-	double slowed_us = warming == WARMING_MOST ? most_us : sqrt(least_us * most_us);
+	double slowed_us = fmin(awake_us / before.slowdown, fmax(before.idle_us, LEAST_SLOWED_US));
 
 	return awake_us - slowed_us * fmax(before.slowdown - after.slowdown, 0);
 }

@@ -43,6 +43,7 @@ static const struct {
 	{"client.sched.throttled", ACCOUNT_STALLED},
 	{"server.wait.io.walsync", PART_FLUSH},
 	{"server.wait.io.walwrite", PART_FLUSH},
+	{"server.blocked.fdatasync", PART_FLUSH},
 	{"client.finished", ACCOUNT_FINISHED},
 	{"connect.client", PART_CLIENT_CPU},
 	{"connect.postmaster", PART_SERVER_CPU},

@@ -20,3 +20,11 @@ static inline int64_t sooner(int64_t first_ns, int64_t second_ns)
 {
 	return first_ns && (!second_ns || first_ns < second_ns) ? first_ns : second_ns;
 }
+
+static inline int64_t thread_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * NS_PER_S + used.tv_nsec;
+}

@@ -1,7 +1,8 @@
 /*
- * Measures how much slower code runs on this machine right after a sleep. The benchmark cannot show
- * that when all of its sleeps are alike, so a short probe runs once it has ended.
+ * Measures how much slower code runs on a core that keeps falling asleep than on a busy one. The
+ * benchmark cannot show that when all of its sleeps are alike, so a probe runs once it has ended.
  */
+#include <math.h>
 #include <poll.h>
 #include <regex.h>
 #include <stdlib.h>
@@ -12,10 +13,14 @@
 #include "base/clock.h"
 #include "capture/collector.h"
 
-#define REPEATS 7
-#define WARM_UP_RUNS 3
+/* A host can take some 100 ms to give a busy virtual CPU a core of its own. */
+#define SHARE_OF_RUN 8
+#define SHORTEST_NS (40 * NS_PER_MS)
+#define LONGEST_NS (500 * NS_PER_MS)
+#define BUSY_BLOCKS 20
 
-static const int sleeps_us[] = {0, 50, 500, 4000};
+/* Between two sleeps, the probe works for this part of their length. */
+#define SLEEP_PER_WORK 4
 
 /* Like a simple statement, it passes once through much code: a socket, a parser, an allocator. */
 static void serve_a_request(const int sockets[2])
@@ -42,72 +47,86 @@ static void serve_a_request(const int sockets[2])
 	json_decref(parsed);
 }
 
-struct samples {
-	int64_t sleep_cpu_ns[REPEATS]; /* of falling asleep and waking up */
-	int64_t work_ns[REPEATS];
+struct rhythm {
+	int sleep_us;
+	double work_ns;	     /* a request's CPU time */
+	double sleep_cpu_ns; /* of falling asleep and waking up */
 };
 
-static int64_t thread_cpu_ns(void)
+static struct rhythm keep_rhythm(const int sockets[2], int sleep_us, int64_t length_ns)
 {
-	struct timespec now;
+	int64_t end_ns = monotonic_ns() + length_ns, work_ns = 0, sleep_cpu_ns = 0;
+	int64_t stretch_ns = sleep_us ? sleep_us * NS_PER_US / SLEEP_PER_WORK : length_ns;
+	double requests = 0, sleeps = 0;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	do {
+		int64_t before_ns = thread_cpu_ns(), awake_ns, until_ns;
+
+		if (sleep_us)
+			g_usleep((gulong)sleep_us);
+		until_ns = monotonic_ns() + stretch_ns;
+		awake_ns = thread_cpu_ns();
+		do {
+			serve_a_request(sockets);
+			requests++;
+		} while (monotonic_ns() < until_ns);
+		work_ns += thread_cpu_ns() - awake_ns;
+		sleep_cpu_ns += awake_ns - before_ns;
+		sleeps++;
+	} while (monotonic_ns() < end_ns);
+	return (struct rhythm){sleep_us, (double)work_ns / requests, (double)sleep_cpu_ns / sleeps};
 }
 
-static void take_sample(const int sockets[2], int sleep_us, struct samples *samples, int repeat)
+/* The first half is for settling. */
+static struct rhythm keep_busy(const int sockets[2], int64_t length_ns, double *fastest_ns)
 {
-	int64_t before_ns, awake_ns;
+	struct rhythm settled = {0};
 
-	for (int run = 0; run < WARM_UP_RUNS; run++)
-		serve_a_request(sockets);
-	before_ns = thread_cpu_ns();
-	if (sleep_us)
-		g_usleep((gulong)sleep_us);
-	awake_ns = thread_cpu_ns();
+	*fastest_ns = INFINITY;
+	for (int block = 0; block < BUSY_BLOCKS; block++) {
+		struct rhythm rhythm = keep_rhythm(sockets, 0, length_ns / BUSY_BLOCKS);
+
+		*fastest_ns = fmin(*fastest_ns, rhythm.work_ns);
+		if (2 * block >= BUSY_BLOCKS)
+			settled.work_ns += 2 * rhythm.work_ns / BUSY_BLOCKS;
+	}
+	return settled;
+}
+
+static json_t *probe(const int sockets[2], int64_t length_ns)
+{
+	json_t *record = json_object();
+	struct rhythm rhythms[4];
+	double fastest_ns;
+
 	serve_a_request(sockets);
-	samples->work_ns[repeat] = thread_cpu_ns() - awake_ns;
-	samples->sleep_cpu_ns[repeat] = awake_ns - before_ns;
+	rhythms[3] = keep_rhythm(sockets, 4000, length_ns / 5);
+	rhythms[2] = keep_rhythm(sockets, 500, length_ns / 8);
+	rhythms[0] = keep_busy(sockets, length_ns * 5 / 8, &fastest_ns);
+	rhythms[1] = keep_rhythm(sockets, 50, length_ns / 20);
+	for (size_t i = 0; i < G_N_ELEMENTS(rhythms); i++) {
+		json_t *point = append_object(child_array(record, "points"));
+
+		set_integer(point, "sleep_us", rhythms[i].sleep_us);
+		set_integer(point, "work_ns", llround(rhythms[i].work_ns));
+		set_integer(point, "sleep_cpu_ns", llround(rhythms[i].sleep_cpu_ns));
+	}
+	set_integer(record, "fastest_ns", llround(fastest_ns));
+	return record;
 }
 
-static int compare_times(const void *left, const void *right)
+static void finish(void *state G_GNUC_UNUSED, struct capture *capture)
 {
-	const int64_t *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
-static int64_t median(int64_t times[REPEATS])
-{
-	qsort(times, REPEATS, sizeof(*times), compare_times);
-	return times[REPEATS / 2];
-}
-
-static void finish(void *state, struct capture *capture)
-{
-	struct samples samples[G_N_ELEMENTS(sleeps_us)];
-	json_t *record;
+	int64_t length_ns = (capture->window_end_ns - capture->window_start_ns) / SHARE_OF_RUN;
 	int sockets[2];
 
-	(void)state;
 	if (!capture->pgbench || !capture->window_start_ns ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
 		return;
-	for (int repeat = 0; repeat < REPEATS; repeat++) {
-		for (size_t i = 0; i < G_N_ELEMENTS(sleeps_us); i++)
-			take_sample(sockets, sleeps_us[i], &samples[i], repeat);
-	}
+	writer_put(capture->writer, "cold_start",
+		   probe(sockets, CLAMP(length_ns, SHORTEST_NS, LONGEST_NS)));
 	close(sockets[0]);
 	close(sockets[1]);
-	record = json_object();
-	for (size_t i = 0; i < G_N_ELEMENTS(sleeps_us); i++) {
-		json_t *point = append_object(child_array(record, "points"));
-
-		set_integer(point, "sleep_us", sleeps_us[i]);
-		set_integer(point, "work_ns", median(samples[i].work_ns));
-		set_integer(point, "sleep_cpu_ns", median(samples[i].sleep_cpu_ns));
-	}
-	writer_put(capture->writer, "cold_start", record);
 }
 
 const struct collector cold_start_collector = {.name = "cold start", .finish = finish};

@@ -216,14 +216,6 @@ static void look(struct maintenance *watch)
 	poll_checkpointer(watch);
 }
 
-static int64_t thread_cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_S + used.tv_nsec;
-}
-
 static void *keep_looking(void *argument)
 {
 	struct maintenance *watch = argument;
