@@ -39,6 +39,21 @@ def test_new_backends_fault_in_each_kind_of_mapping(pgtrace, pinned):
         assert kinds[kind]["minor_per_tx"] > 0
 
 
+def test_lasting_faults_are_estimated_from_a_sample(pgtrace, pinned):
+    command = pinned.pgbench("-S", "-C", "-T", 4)
+    trace = pgtrace.run(command)
+    first = pgtrace.json("report", "--to", 0.9, trace.recording)
+    row = "connect.startup.page_fault"
+
+    assert by_id(first["causes"])[row]["method"] == "measured"
+    assert by_id(trace.report["causes"])[row]["method"] == "estimated"
+    timed_share = trace.report["faults"]["timed_share"]
+    assert timed_share < 0.7
+    # Without the estimate, the ratio would be the timed share.
+    ratio = trace.report["counts"]["page_faults_per_tx"] / first["counts"]["page_faults_per_tx"]
+    assert timed_share + 0.1 < ratio < 2.5
+
+
 def test_few_descriptors_are_enough_and_the_command_gets_no_more(pgtrace, pinned):
     """A limit of 24 on this machine is what 1,024 is on one with hundreds of CPUs."""
     command = ["sh", "-c", 'echo "limit $(ulimit -n)"; exec "$@"', "sh",

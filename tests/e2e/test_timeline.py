@@ -28,8 +28,9 @@ def episode_caused_by(run, planted, cause):
 def test_a_stall_is_found_when_it_happened(disturbed):
     planted = disturbed.plants[0]
     dip = episode_caused_by(disturbed, planted, "server.wait.lock.relation")
-    assert dip["start_s"] == pytest.approx(planted.start_s, abs=0.5)
-    assert dip["end_s"] == pytest.approx(planted.end_s, abs=0.5)
+    # A slow stretch of the host beside the plant widens the dip, but nothing narrows it.
+    assert planted.start_s - 1 < dip["start_s"] < planted.start_s + 0.3
+    assert planted.end_s - 0.3 < dip["end_s"] < planted.end_s + 1
     assert dip["change"] < -0.5
 
 

@@ -131,6 +131,31 @@ static void warmer_cores_raise_the_top_of_the_range(void **state G_GNUC_UNUSED)
 	json_decref(report);
 }
 
+static void a_quota_leaves_the_cores_cold_for_its_share_of_the_time(void **state G_GNUC_UNUSED)
+{
+	const char *probe = "[{'sleep_us':0,'work_ns':100},{'sleep_us':4000,'work_ns':180}]";
+
+	assert_main(report_of(1, "{'host.cpus':2,'server.cpu_quota':0.25}",
+			      "{'server.sched.throttled':300,'server.cpu':100}", probe),
+		    10000 * (1 + 0.75 * 0.8), "client count");
+}
+
+static void sharing_a_core_is_the_bottom_of_the_range_for_idle_exits(void **state G_GNUC_UNUSED)
+{
+	struct synthetic *synthetic = synthetic_new();
+	json_auto_t *report = NULL;
+
+	synthetic_facts(synthetic, "{'host.cpus':2}");
+	synthetic_interval(synthetic, 1,
+			   "{'times':{'server.cpu':200000000,'client.cpu':200000000,"
+			   "'server.sched.idle_exit':300000000,'client.sched.idle_exit':300000000},"
+			   "'counts':{'transactions':10000,'server.off_turn_ns':100000000}}");
+	synthetic_summary(synthetic, 1);
+	report = report_and_free(synthetic_finish(synthetic));
+	assert_float_equal(range_end(roots_main(report), 0), 1e6 / 50, 400);
+	assert_float_equal(range_end(roots_main(report), 1), 1e6 / 40, 400);
+}
+
 static void there_is_no_prediction_without_a_closed_loop(void **state G_GNUC_UNUSED)
 {
 	json_t *reports[] = {
@@ -233,6 +258,8 @@ int main(void)
 		cmocka_unit_test(a_prediction_stops_at_the_next_limit),
 		cmocka_unit_test(both_sides_idle_exits_go_together),
 		cmocka_unit_test(warmer_cores_raise_the_top_of_the_range),
+		cmocka_unit_test(a_quota_leaves_the_cores_cold_for_its_share_of_the_time),
+		cmocka_unit_test(sharing_a_core_is_the_bottom_of_the_range_for_idle_exits),
 		cmocka_unit_test(there_is_no_prediction_without_a_closed_loop),
 		cmocka_unit_test(slack_does_not_lead_the_report),
 		cmocka_unit_test(warming_up_is_not_charged_to_further_transactions),

@@ -26,6 +26,21 @@ static void a_busy_core_loses_what_tracing_uses(void **state G_GNUC_UNUSED)
 	assert_close(stated("{'server.cpu':100}", TIMED, "cpu_ns_per_round_trip"), 2000, 0.01);
 }
 
+static void each_call_adds_the_cost_of_its_hook(void **state G_GNUC_UNUSED)
+{
+	struct synthetic *synthetic = synthetic_new();
+	json_auto_t *report = NULL;
+
+	synthetic_steady(synthetic, 1, 1, "{'server.cpu':100}");
+	synthetic_put(synthetic, "tracing_cost",
+		      "{'sampled_ns':1000000,'program_ns':20000,'calls':50,'own_cpu_ns':0,"
+		      "'elapsed_ns':1000000000}");
+	synthetic_put(synthetic, "hook_cost", "{'ns_per_call':100}");
+	synthetic_summary(synthetic, 1);
+	report = report_and_free(synthetic_finish(synthetic));
+	assert_close(get_number(json_object_get(report, "tracing_cost"), "percent"), 2.5, 0.01);
+}
+
 static void waiting_does_not_inflate_the_cost(void **state G_GNUC_UNUSED)
 {
 	assert_close(
@@ -44,6 +59,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_busy_core_loses_what_tracing_uses),
+		cmocka_unit_test(each_call_adds_the_cost_of_its_hook),
 		cmocka_unit_test(waiting_does_not_inflate_the_cost),
 		cmocka_unit_test(an_untimed_run_states_no_figure),
 	};

@@ -47,7 +47,12 @@ class Outcome:
 
     @property
     def found_us(self) -> float:
-        return self.trace.us(self.row) - self.baseline_us
+        return unstolen_us(self.trace, self.row) - self.baseline_us
+
+
+def unstolen_us(trace: Trace, row: str) -> float:
+    """The clock by which a plant measures its CPU time stops while the hypervisor has the CPU."""
+    return trace.us(row) - trace.us(f"{row}.steal")
 
 
 def flush_row(major: int) -> str:
@@ -137,7 +142,7 @@ def extra_client_cpu(stage: Stage) -> Outcome:
 
 
 def _extra_cpu(stage: Stage, plant: ExtraCpu, row: str, command: list[str]) -> Outcome:
-    baseline_us = stage.pgtrace.run(command).us(row)
+    baseline_us = unstolen_us(stage.pgtrace.run(command), row)
     plant.set(1000)
     trace = stage.pgtrace.run(command)
     burnt_us = plant.measured().us / trace.transactions

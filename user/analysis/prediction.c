@@ -87,20 +87,23 @@ static double tps_of(const struct predictor *predictor, const struct workload *w
 	return after * pow(predictor->ledger->tps / before, fmin(before / after, after / before));
 }
 
-/* For how long each transaction leaves the cores idle: by its sleeps, a quota, or stalls. */
-static double idle_us(struct workload w)
+/* Neighbours keep the cores busy, so they are left out. */
+static struct idling idling_of(struct workload w)
 {
 	double cpu_us = w.own[PART_SERVER_CPU] + w.own[PART_CLIENT_CPU];
-	double cores = fmin(w.cores, w.clients), held_up_us, free_us;
+	double cores = fmin(w.cores, w.clients), all_us, free_us;
 
 	w.server_slowdown = w.client_slowdown = 1;
 	w.lost_rate = 0;
-	held_up_us = cores / queueing_solve(&w).rate;
+	all_us = cores / queueing_solve(&w).rate;
 	w.quota_cores = INFINITY;
 	w.stalled_share = 0;
-	free_us = cores / queueing_solve(&w).rate;
-	return CLAMP(free_us - cpu_us, 0, w.own[PART_DELAY] + w.own[PART_FLUSH]) +
-	       fmax(held_up_us - free_us, 0);
+	free_us = fmin(cores / queueing_solve(&w).rate, all_us);
+	return (struct idling){
+		.sleep_us = fmin(fmax(free_us - cpu_us, 0), w.own[PART_DELAY] + w.own[PART_FLUSH]),
+		.held_up_us = all_us - free_us,
+		.held_up_share = 1 - free_us / all_us,
+	};
 }
 
 static void scale_cpu(struct workload *w, enum part part, double *off_turn, double cpu_us)
@@ -116,11 +119,12 @@ static void scale_cpu(struct workload *w, enum part part, double *off_turn, doub
 static struct workload warmed(const struct predictor *predictor, const struct workload *cold,
 			      enum warming warming)
 {
-	struct cooling before = warmth_cooling(predictor->run, idle_us(predictor->as_run), warming);
+	struct cooling before =
+		warmth_cooling(predictor->run, idling_of(predictor->as_run), warming);
 	struct workload w = *cold;
 
 	for (int step = 0; step < WARMING_STEPS; step++) {
-		struct cooling after = warmth_cooling(predictor->run, idle_us(w), warming);
+		struct cooling after = warmth_cooling(predictor->run, idling_of(w), warming);
 
 		w = *cold;
 		scale_cpu(&w, PART_SERVER_CPU, &w.server_off_turn,

@@ -38,11 +38,12 @@ static double cost_of(const struct stretch *stretch)
 	return stretch->round_trips > 0 ? stretch->cpu_ns / stretch->round_trips : INFINITY;
 }
 
+/* By how much another run may differ from this one: each has its own error. */
 static double relative_error(const double *values, size_t count)
 {
 	struct estimate mean = estimate_mean((struct sample){values, count});
 
-	return mean.value > 0 && isfinite(mean.high) ? mean.high / mean.value - 1 : 0;
+	return mean.value > 0 && isfinite(mean.high) ? M_SQRT2 * (mean.high / mean.value - 1) : 0;
 }
 
 static void find_errors(struct steadiness *steadiness, const GArray *intervals)

@@ -2,6 +2,9 @@
 #include "analysis/sections.h"
 #include "base/text.h"
 
+#define METHOD                                                                                     \
+	"estimated by timing the BPF programs in this run; colder caches add up to half as much"
+
 /* Rows that shrink in step when every piece of work gets cheaper. */
 static const char *const scales_with_cpu[] = {
 	"server.cpu",	"client.cpu", "server.sched.runqueue",	"client.sched.runqueue",
@@ -50,10 +53,8 @@ static const char *describe_method(const struct analysis *analysis, const json_t
 	if (isnan(percent))
 		return record ? "the run was too short to time the BPF programs" : NULL;
 	if (analysis->ledger->paced)
-		return "it lengthens transactions and leaves the paced TPS alone; estimated by "
-		       "timing the BPF programs in this run, and their side effects can double it";
-	return "estimated by timing the BPF programs in this run, and their side effects can "
-	       "double it";
+		return "it lengthens transactions and leaves the paced TPS alone; " METHOD;
+	return METHOD;
 }
 
 void analyse_tracing_cost(struct analysis *analysis)

@@ -10,7 +10,7 @@
 /* About the CPU time of a simple statement, which repeats nothing. */
 #define LEAST_SLOWED_US 50
 
-/* Interpolates between the probe's points, none of which may undercut one with a shorter sleep. */
+/* Interpolates between the probe's points, starting from `value` for no sleep. */
 static double value_after(const json_t *points, const char *key, double value, double idle_us)
 {
 	double sleep_us = 0;
@@ -21,27 +21,29 @@ static double value_after(const json_t *points, const char *key, double value, d
 		double next_sleep_us = get_number(point, "sleep_us");
 
 		value += fmin((idle_us - sleep_us) / (next_sleep_us - sleep_us), 1) *
-			 fmax(get_number(point, key) - value, 0);
+			 (get_number(point, key) - value);
 		sleep_us = next_sleep_us;
 	}
 	return value;
 }
 
-struct cooling warmth_cooling(const struct run *run, double idle_us, enum warming warming)
+struct cooling warmth_cooling(const struct run *run, struct idling idling, enum warming warming)
 {
 	const json_t *record = run_last_record(run, "cold_start");
 	const json_t *points = json_object_get(record, "points");
 	const json_t *busy = json_array_get(points, 0);
-	double busy_ns = get_number(busy, "work_ns"), slowdown, sleep_cpu_ns;
+	double busy_ns = get_number(busy, "work_ns"), sleeping, held_up, sleep_cpu_ns;
 
 	if (warming == WARMING_MOST)
 		busy_ns = fmin(busy_ns, get_number(record, "fastest_ns"));
-	slowdown = value_after(points, "work_ns", busy_ns, idle_us) / busy_ns;
-	sleep_cpu_ns =
-		value_after(points, "sleep_cpu_ns", get_number(busy, "sleep_cpu_ns"), idle_us);
+	sleeping = value_after(points, "work_ns", busy_ns, idling.sleep_us) / busy_ns;
+	held_up = 1 + idling.held_up_share *
+			      (value_after(points, "work_ns", busy_ns, INFINITY) / busy_ns - 1);
+	sleep_cpu_ns = value_after(points, "sleep_cpu_ns", get_number(busy, "sleep_cpu_ns"),
+				   idling.sleep_us);
 	return (struct cooling){
-		.idle_us = idle_us,
-		.slowdown = isfinite(slowdown) ? fmax(slowdown, 1) : 1,
+		.idle_us = idling.sleep_us + idling.held_up_us,
+		.slowdown = isfinite(sleeping + held_up) ? fmax(fmax(sleeping, held_up), 1) : 1,
 		.sleep_cpu_us = isfinite(sleep_cpu_ns) ? sleep_cpu_ns / NS_PER_US : 0,
 	};
 }

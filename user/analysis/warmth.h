@@ -5,6 +5,13 @@
 #pragma once
 #include "recording/model.h"
 
+/* How a run leaves its cores idle. */
+struct idling {
+	double sleep_us;      /* in each transaction */
+	double held_up_us;    /* for each transaction, but in rare, long pieces: a quota, a stall */
+	double held_up_share; /* the same, of all time */
+};
+
 struct cooling {
 	double idle_us;
 	double slowdown;     /* of work between such sleeps, by the run's probe; 1 if unknown */
@@ -17,7 +24,7 @@ enum warming {
 	WARMING_MOST,
 };
 
-struct cooling warmth_cooling(const struct run *run, double idle_us, enum warming warming);
+struct cooling warmth_cooling(const struct run *run, struct idling idling, enum warming warming);
 
 /* What one side's CPU time per transaction becomes when the cores cool less. */
 double warmth_rescale(double cpu_us, struct cooling before, struct cooling after);

@@ -103,6 +103,8 @@ static void choose_programs(struct tracer *tracer)
 	bpf_program__set_autoload(skeleton->progs.on_send, has_sockets);
 	bpf_program__set_autoload(skeleton->progs.on_syscall, !has_sockets);
 	bpf_program__set_autoload(skeleton->progs.find_watched_server, tracer->options.watches);
+	bpf_program__set_attach_target(skeleton->progs.do_nothing, 0,
+				       has_sockets ? "sk_data_ready" : "sys_enter");
 }
 
 static void size_maps(struct tracer *tracer)

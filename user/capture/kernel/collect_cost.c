@@ -67,11 +67,6 @@ static int64_t round_trips(const struct capture *capture)
 	return count;
 }
 
-static void configure(void *memory G_GNUC_UNUSED, struct capture *capture)
-{
-	hook_probe_configure(capture->tracer);
-}
-
 static void window_opened(void *memory, struct capture *capture G_GNUC_UNUSED)
 {
 	struct cost_state *state = memory;
@@ -171,7 +166,6 @@ static void destroy(void *memory)
 const struct collector cost_collector = {
 	.name = "cost",
 	.state_size = sizeof(struct cost_state),
-	.configure = configure,
 	.window_opened = window_opened,
 	.timer = sample,
 	.save = save,

@@ -12,17 +12,6 @@
 #define BATCHES 8
 #define MESSAGES 100
 
-static bool uses_syscalls(const struct tracer *tracer)
-{
-	return tracer_skeleton(tracer)->rodata->settings.uses_syscalls;
-}
-
-void hook_probe_configure(struct tracer *tracer)
-{
-	bpf_program__set_attach_target(tracer_skeleton(tracer)->progs.do_nothing, 0,
-				       uses_syscalls(tracer) ? "sys_enter" : "sk_data_ready");
-}
-
 /* The fastest batch is the one that nothing interrupted. */
 static double message_ns(const int sockets[2])
 {
@@ -70,6 +59,7 @@ static double reported_ns(struct bpf_program *program, const int sockets[2])
 double hook_probe_ns(struct tracer *tracer)
 {
 	struct bpf_program *program = tracer_skeleton(tracer)->progs.do_nothing;
+	int calls_per_message = tracer_skeleton(tracer)->rodata->settings.uses_syscalls ? 2 : 1;
 	double plain_ns = INFINITY, hooked_ns = INFINITY, ns;
 	int sockets[2];
 
@@ -79,8 +69,7 @@ double hook_probe_ns(struct tracer *tracer)
 		plain_ns = fmin(plain_ns, message_ns(sockets));
 		hooked_ns = fmin(hooked_ns, hooked_message_ns(program, sockets));
 	}
-	ns = (hooked_ns - plain_ns) / (uses_syscalls(tracer) ? 2 : 1) -
-	     reported_ns(program, sockets);
+	ns = (hooked_ns - plain_ns) / calls_per_message - reported_ns(program, sockets);
 	close(sockets[0]);
 	close(sockets[1]);
 	return isfinite(ns) ? fmax(ns, 0) : NAN;

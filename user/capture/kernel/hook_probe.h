@@ -2,9 +2,6 @@
 #pragma once
 #include "capture/tracer.h"
 
-/* Before the programs load. */
-void hook_probe_configure(struct tracer *tracer);
-
 /*
  * Nanoseconds a call, beyond what the kernel reports as the program's own; NAN if unknown. Takes
  * about 10 ms, so call it after the run.

@@ -49,6 +49,11 @@ static void window_opened(void *memory, struct capture *capture)
 		state->last.cause_ns[CAUSE_CONNECT + part] = now->cause_ns[CAUSE_CONNECT + part];
 	for (unsigned tally = TALLY_PAGE_FAULTS; tally <= TALLY_BACKGROUND_CPU_NS; tally++)
 		state->last.tallies[tally] = now->tallies[tally];
+	/* pgtrace gets here late. What has run on the turn by now was in the window. */
+	for (unsigned activity = ACTIVITY_CPU; activity <= ACTIVITY_PAGE_FAULT; activity++) {
+		state->last.tallies[TALLY_SERVER_CPU_NS] -= now->cause_ns[CAUSE_SERVER + activity];
+		state->last.tallies[TALLY_CLIENT_CPU_NS] -= now->cause_ns[CAUSE_CLIENT + activity];
+	}
 }
 
 /* The kernel follows connections. What a client without one is doing depends on the run. */
