@@ -38,7 +38,7 @@ static double cost_of(const struct stretch *stretch)
 	return stretch->round_trips > 0 ? stretch->cpu_ns / stretch->round_trips : INFINITY;
 }
 
-/* By how much another run may differ from this one: each has its own error. */
+/* Another run has an error of its own. */
 static double relative_error(const double *values, size_t count)
 {
 	struct estimate mean = estimate_mean((struct sample){values, count});

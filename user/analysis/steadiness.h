@@ -4,7 +4,7 @@
 
 /* Each is 0 if the run is too short to tell. */
 struct steadiness {
-	/* Half-widths of 95% intervals, as shares of the means. A long sleep hides the second. */
+	/* How far another run may differ (95%), as a share. A long sleep hides the second. */
 	double rate_error;
 	double cpu_error;
 	/* Of the backends' CPU time, what a typical interval lacks: warming up and exiting, say. */
