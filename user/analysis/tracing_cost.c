@@ -2,8 +2,10 @@
 #include "analysis/sections.h"
 #include "base/text.h"
 
-#define METHOD                                                                                     \
-	"estimated by timing the BPF programs in this run; colder caches add up to half as much"
+#define METHOD "estimated by timing the BPF programs in this run"
+
+/* What tracing brings into the caches, the benchmark has to bring back: at most as much again. */
+#define MOST_WITH_SIDE_EFFECTS 2
 
 /* Rows that shrink in step when every piece of work gets cheaper. */
 static const char *const scales_with_cpu[] = {
@@ -70,10 +72,15 @@ void analyse_tracing_cost(struct analysis *analysis)
 	double program_cores = ledger->traced_share * program_ns / get_number(record, "sampled_ns");
 	double percent = 100 * share_that_scales(analysis) * (program_cores + own_cores) /
 			 cores_in_use(ledger);
+	double most_percent;
 
 	if (!(percent >= 0 && percent <= 100))
 		percent = NAN;
-	set_number(cost, "percent", percent);
+	most_percent = fmin(MOST_WITH_SIDE_EFFECTS * percent, 100);
+	set_number(cost, "percent", (percent + most_percent) / 2);
+	json_object_set_new(cost, "range_percent",
+			    isnan(percent) ? json_null()
+					   : json_pack("[ff]", percent, most_percent));
 	set_number(cost, "cpu_ns_per_round_trip", program_ns / get_number(record, "round_trips"));
 	set_number(cost, "own_cpu_percent", 100 * own_cores);
 	set_string(cost, "method", describe_method(analysis, record, percent));

@@ -134,10 +134,9 @@ static void print_tracing_costs(struct page *page, const json_t *comparison)
 			append_cost(text, json_object_get(side, "tracing_cost"), sides[s].name);
 	}
 	if (text->len > 0)
-		page_field(
-			page, "Tracing cost", "%s; %s", text->str,
-			untraced ? "the verdict is from untraced runs"
-				 : "estimated (it can be twice that), and included in the figures");
+		page_field(page, "Tracing cost", "%s; %s", text->str,
+			   untraced ? "the verdict is from untraced runs"
+				    : "a rough estimate, and included in the figures");
 }
 
 /* The next step, where pgtrace has one to offer. */

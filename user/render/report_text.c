@@ -198,10 +198,16 @@ static void print_tracing_cost(struct page *page, const json_t *cost)
 {
 	double percent = get_number(cost, "percent");
 	const char *method = get_string(cost, "method");
+	const json_t *range = json_object_get(cost, "range_percent");
 	g_autoptr(GString) text = g_string_new("unknown");
 
 	if (isfinite(percent))
 		g_string_printf(text, "about %s", figure_percent(percent / 100).text);
+	if (json_is_array(range))
+		g_string_append_printf(
+			text, " (%s to %s)",
+			figure_percent(json_number_value(json_array_get(range, 0)) / 100).text,
+			figure_percent(json_number_value(json_array_get(range, 1)) / 100).text);
 	page_field(page, "Tracing cost", "%s; %s", text->str,
 		   method ? method : "the recording holds no measurement of it");
 }

@@ -29,6 +29,7 @@ struct cost_state {
 	struct cost_reading start;
 	int64_t sampled_ns, round_trips;
 	struct program_use use;
+	int64_t last_ended_ns;
 	int64_t own_cpu_at_start_ns;
 };
 
@@ -67,10 +68,11 @@ static int64_t round_trips(const struct capture *capture)
 	return count;
 }
 
-static void window_opened(void *memory, struct capture *capture G_GNUC_UNUSED)
+static void window_opened(void *memory, struct capture *capture)
 {
 	struct cost_state *state = memory;
 
+	state->last_ended_ns = capture->window_start_ns;
 	state->own_cpu_at_start_ns = own_cpu_ns();
 }
 
@@ -83,17 +85,21 @@ static void begin_sample(struct cost_state *state, const struct capture *capture
 	state->start.at_ns = monotonic_ns();
 }
 
+/* Samples thin out, so each counts for as long as it has been since the one before. */
 static void end_sample(struct cost_state *state, const struct capture *capture)
 {
+	int64_t now_ns = monotonic_ns();
+	int64_t weight = MAX((now_ns - state->last_ended_ns) / SAMPLE_NS, 1);
 	struct program_use use;
 
-	state->sampled_ns += monotonic_ns() - state->start.at_ns;
-	state->round_trips += round_trips(capture) - state->start.round_trips;
+	state->last_ended_ns = now_ns;
+	state->sampled_ns += weight * (now_ns - state->start.at_ns);
+	state->round_trips += weight * (round_trips(capture) - state->start.round_trips);
 	close(state->stats_fd);
 	state->stats_fd = 0;
 	use = program_use(capture);
-	state->use.ns += use.ns - state->start.use.ns;
-	state->use.calls += use.calls - state->start.use.calls;
+	state->use.ns += weight * (use.ns - state->start.use.ns);
+	state->use.calls += weight * (use.calls - state->start.use.calls);
 }
 
 static bool fits_in_duty_window(const struct capture *capture, int64_t now_ns)
