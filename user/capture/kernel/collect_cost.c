@@ -12,7 +12,7 @@
 
 #define SAMPLE_NS (10 * NS_PER_MS)
 #define SHORTEST_GAP_NS (300 * NS_PER_MS)
-#define GAPS_PER_ELAPSED 3 /* samples thin out as the run goes on */
+#define GAPS_PER_ELAPSED 20 /* samples thin out as the run goes on */
 
 struct program_use {
 	int64_t ns, calls;
@@ -89,11 +89,12 @@ static void begin_sample(struct cost_state *state, const struct capture *capture
 static void end_sample(struct cost_state *state, const struct capture *capture)
 {
 	int64_t now_ns = monotonic_ns();
-	int64_t weight = MAX((now_ns - state->last_ended_ns) / SAMPLE_NS, 1);
+	int64_t length_ns = MAX(now_ns - state->start.at_ns, 1); /* a busy host stretches it */
+	int64_t weight = MAX((now_ns - state->last_ended_ns + length_ns / 2) / length_ns, 1);
 	struct program_use use;
 
 	state->last_ended_ns = now_ns;
-	state->sampled_ns += weight * (now_ns - state->start.at_ns);
+	state->sampled_ns += weight * length_ns;
 	state->round_trips += weight * (round_trips(capture) - state->start.round_trips);
 	close(state->stats_fd);
 	state->stats_fd = 0;
