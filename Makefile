@@ -23,7 +23,8 @@ USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DPGTRACE_VERSION='"$(VERSION)"' -Iuse
 USER_CFLAGS = $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) -Wshadow -Wmissing-prototypes $(CFLAGS) \
 	$(SANITIZERS)
 USER_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
-BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(ARCH) -Ibpf -Iinclude -Ivmlinux \
+BPF_TARGET := -target bpf -mcpu=v3 -O2
+BPF_CFLAGS := $(BPF_TARGET) -g -D__TARGET_ARCH_$(ARCH) -Ibpf -Iinclude -Ivmlinux \
 	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch) $(WARNINGS) -Wno-unused-parameter
 
 BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard bpf/*.bpf.c)))
@@ -38,9 +39,15 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 
 all: $(BUILD)/pgtrace
 
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
+$(BUILD)/bpf/%.bpf.ll: bpf/%.bpf.c
 	@mkdir -p $(@D)
-	$(Q)$(CLANG) $(BPF_CFLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CLANG) $(BPF_CFLAGS) -fno-discard-value-names -MMD -MP -S -emit-llvm $< -o $@
+
+$(BUILD)/bpf/%.ordered.ll: $(BUILD)/bpf/%.bpf.ll tools/make/cold_blocks_last.awk
+	$(Q)awk -f $(word 2,$^) $< $< > $@
+
+$(BPF_OBJECTS): $(BUILD)/bpf/%.bpf.o: $(BUILD)/bpf/%.ordered.ll
+	$(Q)$(CLANG) $(BPF_TARGET) -Xclang -disable-llvm-passes -c $< -o $@
 
 $(BUILD)/pgtrace.bpf.o: $(BPF_OBJECTS)
 	$(Q)$(BPFTOOL) gen object $@ $^

@@ -21,6 +21,7 @@ __noinline int backend_slept(struct connection *connection, __u32 cause, __u64 n
 	if (ns > connection->longest_wait_ns) {
 		connection->longest_wait_ns = ns;
 		connection->longest_wait = cause;
+		connection->is_unusual = true;
 	}
 	if (client_holds_turn(connection) || client_has_left(connection)) {
 		hold_sleep(&connection->server, cause, ns);

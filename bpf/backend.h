@@ -30,16 +30,13 @@ static __always_inline void charge_server_time(struct connection *connection, st
 	struct held_time *held = &connection->server;
 
 	if (likely(connection->phase == CONNECTION_RUNNING)) {
-		charge_activities(cpu, CAUSE_SERVER, held);
-		connection->group_ns[GROUP_SERVER_CPU] += held_running_ns(held);
-		connection->group_ns[GROUP_SERVER_RUNQUEUE] += held_runqueue_ns(held);
-		connection->group_ns[GROUP_SERVER_IDLE_EXIT] +=
-			held->activity_ns[ACTIVITY_IDLE_EXIT];
-		connection->group_ns[GROUP_SERVER_THROTTLED] +=
-			held->activity_ns[ACTIVITY_THROTTLED];
-		if (unlikely(held->sleep_ns))
+		charge_activities(cpu, connection, CAUSE_SERVER, 0, USUAL_ACTIVITIES);
+		if (unlikely(held->is_unusual)) {
+			charge_activities(cpu, connection, CAUSE_SERVER, USUAL_ACTIVITIES,
+					  ACTIVITY_COUNT);
 			charge(cpu, connection, held->sleep_cause,
 			       group_of_sleep(held->sleep_cause), held->sleep_ns);
+		}
 	}
 	begin_holding(held, held->turn_start);
 }
@@ -75,16 +72,16 @@ static __always_inline void count_turn(struct connection *connection, struct cpu
 				       __u32 cpu_number)
 {
 	__u64 running_ns = connection->group_ns[GROUP_SERVER_CPU];
-	struct turn_totals *turns = &cpu->moved_turns[DISTANCE_SAME_CPU];
+	struct distance_totals *moved = &cpu->distances[DISTANCE_SAME_CPU];
 	__u32 replied_on = connection->replied_on;
 
 	if (unlikely(replied_on != cpu_number + 1)) {
 		connection->replied_on = cpu_number + 1;
-		turns = &cpu->moved_turns[distance_to(cpu, replied_on - 1)];
+		moved = &cpu->distances[distance_to(cpu, replied_on - 1)];
 	}
 	if (likely(replied_on)) {
-		turns->count++;
-		turns->running_ns += running_ns - connection->running_at_reply;
+		moved->turns++;
+		moved->running_ns += running_ns - connection->running_at_reply;
 	}
 	connection->running_at_reply = running_ns;
 }
@@ -103,7 +100,7 @@ static __always_inline void pass_turn_to_client(struct task_state *task,
 		connection->plain_replies++;
 	spend_running(task, connection, now);
 	charge_server_time(connection, cpu);
-	if (settings.watches && connection->phase == CONNECTION_RUNNING)
+	if (unlikely(!connection->thread) && connection->phase == CONNECTION_RUNNING)
 		count_watched_reply(connection, cpu, now);
 	if (unlikely(connection->sent_ahead) && !client_holds_turn(connection) &&
 	    has_unread_requests(connection))
@@ -112,9 +109,9 @@ static __always_inline void pass_turn_to_client(struct task_state *task,
 	if (likely(!connection->replied) && likely(connection->thread) &&
 	    likely(connection->phase == CONNECTION_RUNNING)) {
 		if (connection->request_cpu == cpu_number)
-			cpu->replies[DISTANCE_SAME_CPU]++;
+			cpu->distances[DISTANCE_SAME_CPU].replies++;
 		else
-			cpu->replies[distance_to(cpu, connection->request_cpu)]++;
+			cpu->distances[distance_to(cpu, connection->request_cpu)].replies++;
 		count_turn(connection, cpu, cpu_number);
 	}
 	connection->replied = true;

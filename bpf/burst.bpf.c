@@ -33,7 +33,8 @@ static __always_inline void use_allowance(__s64 cost)
 {
 	control.burst_allowance -= cost;
 	if (control.burst_allowance <= 0)
-		control.burst_until = lesser(control.burst_until, bpf_ktime_get_ns());
+		control.burst_ns =
+			lesser(control.burst_ns, elapsed(control.burst_from, bpf_ktime_get_ns()));
 }
 
 __noinline int emit_span(struct task_state *task, __u32 cause, __u64 start, __u64 end)

@@ -8,10 +8,7 @@ int emit_subject(struct task_state *task, __u64 now);
 
 static __always_inline bool burst_is_on(__u64 now)
 {
-	__s64 is_outside = (now - control.burst_from) | (control.burst_until - 1 - now);
-
-	barrier_var(is_outside);
-	return is_outside >= 0;
+	return now - control.burst_from < control.burst_ns;
 }
 
 static __always_inline void note_span(struct task_state *task, __u32 cause, __u64 from, __u64 to)

@@ -6,16 +6,18 @@
 static __always_inline void hold_pause(struct connection *connection, __u32 cause, __u64 ns,
 				       bool may_park, bool shares_thread)
 {
-	if (cause < CAUSE_QUEUE)
-		connection->client.activity_ns[cause % ACTIVITY_COUNT] += ns;
-	else if (cause != CAUSE_PARKED)
+	if (cause < CAUSE_QUEUE) {
+		hold_activity(&connection->client, cause, ns);
+	} else if (cause != CAUSE_PARKED) {
 		hold_sleep(&connection->client, cause, ns);
-	else if (may_park)
+	} else if (may_park) {
 		connection->parked_ns += ns;
-	else if (shares_thread)
+		connection->client.is_unusual = true;
+	} else if (shares_thread) {
 		connection->queue_ns += ns;
-	else
-		connection->transport_ns += ns;
+	} else {
+		hold_transport(connection, ns);
+	}
 }
 
 /* Holds the thread's pauses since `from`, and leaves their sum in connection->paused_ns. */
@@ -29,7 +31,7 @@ __noinline int hold_pauses(struct connection *connection, struct task_state *tas
 		struct pause *pause = pause_before(&task->thread, back);
 		__u64 ns;
 
-		if (pause->end <= from)
+		if (back > task->thread.pause_count || pause->end <= from)
 			break;
 		ns = pause->end - later(pause->start, from);
 		/* The oldest pause stands in for those that the ring has lost. */
@@ -49,7 +51,8 @@ __noinline int end_client_turn(struct connection *connection, __u64 now, bool by
 	struct cpu_state *cpu = cpu_at(cpu_number);
 
 	if (connection && cpu && !connection->is_setup)
-		pass_turn_to_server(connection, cpu, cpu_number, now, by_request);
+		pass_turn_to_server(task_at(connection->thread), connection, cpu, cpu_number, now,
+				    by_request);
 	return 0;
 }
 
@@ -86,9 +89,7 @@ static __always_inline void first_request(struct connection *connection, __u64 n
 	} else {
 		end_client_turn(connection, now, true);
 	}
-	connection->transaction_start = now;
-	__builtin_memcpy(connection->group_ns_at_start, connection->group_ns,
-			 sizeof(connection->group_ns));
+	begin_transaction(connection, now);
 }
 
 /* pgbench opens one connection to prepare, and closes it before its clients connect. */

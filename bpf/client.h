@@ -8,49 +8,64 @@
 #include "latency.h"
 #include "spend.h"
 
+static __always_inline void hold_transport(struct connection *connection, __u64 ns)
+{
+	connection->transport_ns += ns;
+	connection->client.is_unusual = true;
+}
+
 static __always_inline void begin_client_turn(struct connection *connection, __u64 turn_start)
 {
+	__u64 delivered_at = READ_ONCE(connection->delivered_at);
+
+	if (unlikely(connection->client.is_unusual)) {
+		connection->parked_ns = 0;
+		connection->transport_ns = 0;
+	}
 	begin_holding(&connection->client, turn_start);
 	connection->queue_ns = 0;
-	connection->parked_ns = 0;
 	connection->parked_busy_ns = 0;
-	connection->transport_ns = elapsed(turn_start, connection->delivered_at);
-	connection->held_until = turn_start + connection->transport_ns;
+	connection->held_until = turn_start;
 	connection->has_read = false;
+	if (unlikely(delivered_at > turn_start)) {
+		hold_transport(connection, delivered_at - turn_start);
+		connection->held_until = delivered_at;
+	}
 }
 
 static __always_inline void mark_served(struct task_state *task, __u64 now)
 {
 	task->thread.served_at = now;
 	task->thread.paused_ns = 0;
+	task->thread.pause_count = 0;
 	task->fault_ns = 0;
 }
 
 static __always_inline struct pause *pause_before(struct thread_state *thread, __u32 back)
 {
-	return &thread->pauses[(thread->next_pause - back) % PAUSE_COUNT];
+	return &thread->pauses[(thread->pause_count - back) % PAUSE_COUNT];
 }
 
 /* Holds the thread's time from `from` to `until`: its pauses, and the rest as running. */
 static __always_inline void hold_own_time(struct connection *connection, struct task_state *task,
 					  __u64 from, __u64 until, bool may_park)
 {
-	struct pause *latest = pause_before(&task->thread, 1);
-	__u64 paused_ns = 0, running_ns, fault_ns;
+	struct thread_state *thread = &task->thread;
+	struct pause *latest = pause_before(thread, 1);
+	__u64 paused_ns = 0;
 
 	/* Usually the thread has waited once for a CPU, or not at all. */
-	if (likely(latest->cause < CAUSE_QUEUE) &&
-	    likely(pause_before(&task->thread, 2)->end <= from)) {
-		paused_ns = elapsed(later(latest->start, from), latest->end);
-		connection->client.activity_ns[latest->cause % ACTIVITY_COUNT] += paused_ns;
-	} else if (latest->end > from) {
-		hold_pauses(connection, task, from, may_park);
-		paused_ns = connection->paused_ns;
+	if (thread->pause_count) {
+		if (likely(latest->cause < CAUSE_QUEUE) &&
+		    (thread->pause_count == 1 || likely(pause_before(thread, 2)->end <= from))) {
+			paused_ns = elapsed(later(latest->start, from), latest->end);
+			hold_activity(&connection->client, latest->cause, paused_ns);
+		} else {
+			hold_pauses(connection, task, from, may_park);
+			paused_ns = connection->paused_ns;
+		}
 	}
-	running_ns = elapsed(from + paused_ns, until);
-	fault_ns = lesser(task->fault_ns, running_ns);
-	connection->client.activity_ns[ACTIVITY_CPU] += running_ns - fault_ns;
-	connection->client.activity_ns[ACTIVITY_PAGE_FAULT] += fault_ns;
+	hold_running(&connection->client, task, elapsed(from + paused_ns, until));
 }
 
 /* Divides the client's turn from where the last call stopped until now. */
@@ -70,7 +85,7 @@ static __always_inline void hold_client_time(struct connection *connection, stru
 	/* A request that the network stack delivers late finds its sender gone from the CPU. */
 	if (unlikely(task->phase >= TASK_RUNNABLE)) {
 		until = later(task->since, from);
-		connection->transport_ns += elapsed(until, now);
+		hold_transport(connection, elapsed(until, now));
 	}
 	hold_own_time(connection, task, from, until, may_park);
 	connection->held_until = now;
@@ -81,17 +96,15 @@ static __always_inline void charge_client_time(struct connection *connection, st
 {
 	const struct held_time *held = &connection->client;
 
-	charge_activities(cpu, CAUSE_CLIENT, held);
-	connection->group_ns[GROUP_CLIENT_CPU] += held_running_ns(held);
-	connection->group_ns[GROUP_CLIENT_SCHED] += held_runqueue_ns(held) +
-						    held->activity_ns[ACTIVITY_IDLE_EXIT] +
-						    held->activity_ns[ACTIVITY_THROTTLED];
+	charge_activities(cpu, connection, CAUSE_CLIENT, 0, USUAL_ACTIVITIES);
 	charge(cpu, connection, CAUSE_QUEUE, GROUP_CLIENT_QUEUE, connection->queue_ns);
-	charge(cpu, connection, CAUSE_PARKED, GROUP_CLIENT_PARKED, connection->parked_ns);
 	charge(cpu, connection, CAUSE_PARKED_BUSY, GROUP_CLIENT_PARKED, connection->parked_busy_ns);
+	if (likely(!held->is_unusual))
+		return;
+	charge_activities(cpu, connection, CAUSE_CLIENT, USUAL_ACTIVITIES, ACTIVITY_COUNT);
+	charge(cpu, connection, CAUSE_PARKED, GROUP_CLIENT_PARKED, connection->parked_ns);
 	charge(cpu, connection, CAUSE_TRANSPORT, GROUP_TRANSPORT, connection->transport_ns);
-	if (unlikely(held->sleep_ns))
-		charge(cpu, connection, held->sleep_cause, GROUP_CLIENT_BLOCKED, held->sleep_ns);
+	charge(cpu, connection, held->sleep_cause, GROUP_CLIENT_BLOCKED, held->sleep_ns);
 }
 
 /* Under attach. A connection that is idle between transactions delays nobody. */
@@ -107,12 +120,12 @@ static __always_inline void end_unseen_turn(struct connection *connection, struc
 	connection->replied = false;
 }
 
-/* Charges the client's turn and passes it to the server. */
-static __always_inline void pass_turn_to_server(struct connection *connection,
+/* Charges the client's turn and passes it to the server. `task` is its thread, if it is ours. */
+static __always_inline void pass_turn_to_server(struct task_state *task,
+						struct connection *connection,
 						struct cpu_state *cpu, __u32 cpu_number, __u64 now,
 						bool by_request)
 {
-	struct task_state *task = task_at(connection->thread);
 	__u64 turn_start = READ_ONCE(connection->reply_at);
 
 	if (likely(task)) {

@@ -143,7 +143,8 @@ static __always_inline bool client_holds_turn(const struct connection *connectio
 
 /*
  * PostgreSQL evicts our branches from the predictor between two events, and BPF has no conditional
- * move. So these three do without, for times below 2^63, and the hot path marks what is unlikely.
+ * move. So these three do without, for times below 2^63, and the hot path marks what is unlikely,
+ * which the build moves out of its way.
  */
 static __always_inline __u64 elapsed(__u64 from, __u64 to)
 {
@@ -183,7 +184,7 @@ static __always_inline __u32 distance_to(const struct cpu_state *here, __u32 oth
 {
 	const struct cpu_state *there = cpu_at(other_cpu);
 
-	if (!there || there->place.node != here->place.node)
+	if (unlikely(!there) || there->place.node != here->place.node)
 		return DISTANCE_OTHER_NODE;
 	if (there->place.core == here->place.core)
 		return DISTANCE_SIBLING;

@@ -49,29 +49,51 @@ static __always_inline __u64 leave_out_idle_time(struct connection *connection)
 	return idle_ns;
 }
 
-static __always_inline void end_transaction(struct connection *connection, struct cpu_state *cpu,
-					    __u64 now)
+/* Adds some groups of the transaction to its band, and starts them afresh. */
+static __always_inline void close_groups(struct connection *connection, struct latency_band *band,
+					 int first, int end)
 {
-	cpu->transactions++;
-	if (likely(connection->transaction_start)) {
-		__u64 idle_ns = leave_out_idle_time(connection);
-		__u64 latency_ns = elapsed(connection->transaction_start + idle_ns, now);
-		__u32 bucket;
-		__u64 *band_ns;
-
-		if (unlikely(latency_ns > cpu->slowest_floor_ns))
-			keep_slow_transaction(connection, cpu, latency_ns, now);
-		bucket = latency_bucket(latency_ns);
-		barrier_var(bucket);
-		bucket %= LATENCY_BUCKETS;
-		cpu->latencies[bucket]++;
-		band_ns = cpu->band_ns[bucket / BUCKETS_PER_BAND];
 #pragma unroll
-		for (int group = 0; group < GROUP_COUNT; group++)
-			band_ns[group] += spent_in(connection, group);
+	for (int group = first; group < end; group++) {
+		__u64 ns = connection->group_ns[group];
+
+		band->group_ns[group] += ns - connection->group_ns_at_start[group];
+		connection->group_ns_at_start[group] = ns;
 	}
+}
+
+static __always_inline void begin_transaction(struct connection *connection, __u64 now)
+{
 	__builtin_memcpy(connection->group_ns_at_start, connection->group_ns,
 			 sizeof(connection->group_ns));
 	connection->transaction_start = now;
 	connection->longest_wait_ns = 0;
+}
+
+static __always_inline void end_transaction(struct connection *connection, struct cpu_state *cpu,
+					    __u64 now)
+{
+	struct latency_band *band;
+	__u64 latency_ns;
+	__u32 bucket;
+
+	cpu->transactions++;
+	if (unlikely(!connection->transaction_start)) {
+		begin_transaction(connection, now);
+		return;
+	}
+	latency_ns = elapsed(connection->transaction_start + leave_out_idle_time(connection), now);
+	if (unlikely(latency_ns > cpu->slowest_floor_ns))
+		keep_slow_transaction(connection, cpu, latency_ns, now);
+	bucket = latency_bucket(latency_ns);
+	barrier_var(bucket);
+	band = &cpu->bands[bucket / BUCKETS_PER_BAND % LATENCY_BANDS];
+	band->counts[bucket % BUCKETS_PER_BAND]++;
+	close_groups(connection, band, 0, USUAL_GROUPS);
+	if (unlikely(connection->is_unusual)) {
+		connection->is_unusual = false;
+		connection->longest_wait_ns = 0;
+		close_groups(connection, band, USUAL_GROUPS, GROUP_COUNT);
+	}
+	connection->transaction_start = now;
 }

@@ -28,7 +28,8 @@ __noinline int note_neighbour(struct cpu_state *cpu, __u32 delayed, __u64 ns)
 }
 
 struct waited {
-	__u64 behind_ns[OCCUPANCY_COUNT]; /* by occupant; sized so that a mask bounds the index */
+	__u64 behind_ns[1 << OCCUPANT_BITS]; /* by occupant; sized so that a mask bounds the index
+					      */
 };
 
 /* A wait that is older than the history is divided like the CPU's recent busy time. */
@@ -57,16 +58,16 @@ static __always_inline int look_back(struct waited *waited, struct cpu_state *cp
 	__u64 until = cpu->occupied_since;
 
 	for (__u32 back = 1; back <= OCCUPANCY_COUNT; back++) {
-		struct occupancy *earlier =
-			&cpu->earlier[(cpu->next_occupancy - back) % OCCUPANCY_COUNT];
-		__u64 *behind_ns = &waited->behind_ns[earlier->occupant % OCCUPANCY_COUNT];
+		__u64 earlier = cpu->earlier[(cpu->next_occupancy - back) % OCCUPANCY_COUNT];
+		__u64 *behind_ns = &waited->behind_ns[earlier % (1 << OCCUPANT_BITS)];
+		__u64 start = earlier >> OCCUPANT_BITS;
 
-		if (earlier->start <= ready_at) {
+		if (start <= ready_at) {
 			*behind_ns += until - ready_at;
 			return 0;
 		}
-		*behind_ns += until - earlier->start;
-		until = earlier->start;
+		*behind_ns += until - start;
+		until = start;
 	}
 	return divide_by_recent_mix(waited, cpu, until - ready_at);
 }
@@ -75,19 +76,21 @@ static __always_inline int look_back(struct waited *waited, struct cpu_state *cp
 __noinline int spend_long_wait(struct task_state *task, struct cpu_state *cpu, __u64 ready_at,
 			       __u64 now)
 {
+	struct connection *connection;
 	struct waited waited = {};
 
-	if (!task || !cpu)
+	if (unlikely(!task) || unlikely(!cpu))
 		return 0;
+	connection = running_connection(task);
 	look_back(&waited, cpu, ready_at);
 	for (__u32 occupant = 0; occupant < OCCUPANT_COUNT; occupant++) {
 		__u64 ns = waited.behind_ns[occupant];
 
 		if (ns)
-			spend_behind(task, cpu, occupant, ready_at, ready_at + ns);
+			spend_behind(task, connection, cpu, occupant, ready_at, ready_at + ns);
 		ready_at += ns;
 	}
 	/* The latest part comes last, since a turn that began during the wait sees only its end. */
-	spend_behind(task, cpu, cpu->occupant, cpu->occupied_since, now);
+	spend_behind(task, connection, cpu, cpu->occupant, cpu->occupied_since, now);
 	return 0;
 }

@@ -60,7 +60,8 @@ static __always_inline __u32 client_sleep_cause(struct task_struct *prev, struct
 {
 	__u32 blocked = blocked_on(prev, task);
 
-	if (is_parking_syscall(blocked) || blocked == BLOCKED_UNKNOWN)
+	if (likely(blocked == SYSCALL_PPOLL) || parks_like_ppoll(blocked) ||
+	    blocked == BLOCKED_UNKNOWN)
 		return CAUSE_PARKED;
 	return CAUSE_CLIENT_BLOCKED + blocked;
 }
@@ -79,7 +80,7 @@ static __always_inline void fall_asleep(struct task_struct *prev, struct task_st
 		cause = (is_client ? CAUSE_CLIENT_BLOCKED : CAUSE_SERVER_BLOCKED) + BLOCKED_STOPPED;
 	else if (is_client)
 		cause = client_sleep_cause(prev, task);
-	else if (task->sleep_is_assumed)
+	else if (likely(task->sleep_is_assumed))
 		cause = CAUSE_CLIENT_READ;
 	else
 		cause = server_sleep_cause(prev, task);
@@ -88,8 +89,9 @@ static __always_inline void fall_asleep(struct task_struct *prev, struct task_st
 
 	if (!task->connection)
 		return;
-	if (cause == CAUSE_CLIENT_WRITE ||
-	    (cause == CAUSE_CLIENT_READ && (!connection || !client_holds_turn(connection))))
+	if (unlikely(cause == CAUSE_CLIENT_WRITE) ||
+	    (cause == CAUSE_CLIENT_READ &&
+	     (unlikely(!connection) || unlikely(!client_holds_turn(connection)))))
 		backend_sleeps_on_client(task, connection_at(task->connection), now);
 }
 
@@ -137,8 +139,8 @@ static __always_inline void switch_out(struct task_struct *prev, struct task_sta
  * already waiting carry no mark, so the CPU remembers the stretch for them.
  */
 static __always_inline __u64 spend_throttled(struct task_struct *next, struct task_state *task,
-					     struct cpu_state *cpu, bool moved, __u64 ready_at,
-					     __u64 now)
+					     struct connection *connection, struct cpu_state *cpu,
+					     bool moved, __u64 ready_at, __u64 now)
 {
 	bool same_queue = !moved && cpu->throttled_group == task_cpu_group(next);
 	__u64 from = ready_at, until = now;
@@ -155,38 +157,40 @@ static __always_inline __u64 spend_throttled(struct task_struct *next, struct ta
 	task->throttled = false;
 	if (until <= from)
 		return ready_at;
-	spend_runnable(task, ACTIVITY_THROTTLED, ready_at, ready_at + until - from);
+	spend_runnable(task, connection, ACTIVITY_THROTTLED, ready_at, ready_at + until - from);
 	return ready_at + until - from;
 }
 
 static __always_inline void switch_in(struct task_struct *next, struct task_state *task,
 				      struct cpu_state *cpu, __u32 cpu_number, __u64 now)
 {
+	struct connection *connection = running_connection(task);
 	bool moved = task->cpu != cpu_number;
 	__u64 ready_at = lesser(task->since, now);
 
 	if (unlikely(moved)) {
 		if (task->occupant != OCCUPANT_BACKGROUND && task->phase != TASK_UNKNOWN)
-			cpu->migrations[distance_to(cpu, task->cpu)]++;
+			cpu->distances[distance_to(cpu, task->cpu)].migrations++;
 		task->cpu = cpu_number;
 	}
-	if (task->phase == TASK_ASLEEP || (task->phase == TASK_UNKNOWN && task->woken_at)) {
+	if (task->phase == TASK_ASLEEP ||
+	    (unlikely(task->phase == TASK_UNKNOWN) && task->woken_at)) {
 		/* The wake-up can precede the switch-out, or go unseen. */
 		__u64 woken_at =
 			likely(task->woken_at) ? lesser(later(task->woken_at, ready_at), now) : now;
 
-		spend_asleep(task, ready_at, woken_at);
+		spend_asleep(task, connection, ready_at, woken_at);
 		ready_at = woken_at;
 		if (unlikely(task->occupant == OCCUPANT_BACKGROUND))
 			task->process.free_at = now;
 	}
 	if (unlikely(task->throttled) || unlikely(cpu->throttled_until > ready_at))
-		ready_at = spend_throttled(next, task, cpu, moved, ready_at, now);
+		ready_at = spend_throttled(next, task, connection, cpu, moved, ready_at, now);
 
 	if (ready_at < cpu->occupied_since)
 		spend_long_wait(task, cpu, ready_at, now);
 	else if (likely(ready_at < now))
-		spend_behind(task, cpu, cpu->occupant, ready_at, now);
+		spend_behind(task, connection, cpu, cpu->occupant, ready_at, now);
 
 	task->phase = TASK_ON_CPU;
 	task->since = now;
@@ -206,11 +210,10 @@ static __always_inline void remember_stranger(struct cpu_state *cpu, __u64 now)
 
 static __always_inline void change_occupant(struct cpu_state *cpu, __u32 occupant, __u64 now)
 {
-	struct occupancy *ended = &cpu->earlier[cpu->next_occupancy++ % OCCUPANCY_COUNT];
 	__u64 previous = cpu->occupant;
 
-	ended->start = cpu->occupied_since;
-	ended->occupant = previous;
+	cpu->earlier[cpu->next_occupancy++ % OCCUPANCY_COUNT] =
+		cpu->occupied_since << OCCUPANT_BITS | previous;
 	barrier_var(previous);
 	if (likely(previous < OCCUPANT_COUNT) && likely(cpu->occupied_since))
 		cpu->occupied_ns[previous] += now - cpu->occupied_since;
@@ -294,16 +297,16 @@ int BPF_PROG(on_waking, struct task_struct *woken)
 	__u32 index = task_index(woken->pid);
 	struct task_state *task = task_at(index);
 	struct cpu_state *cpu = this_cpu();
+	bool is_handed_over;
 	__u64 now;
 
 	if (unlikely(!task) || unlikely(!cpu))
 		return 0;
 	/* A wake-up by a request or a reply shares its instant, which saves reading the clock. */
-	if (likely(cpu->handed_to == index) && likely(cpu->handed_at >= task->since) &&
-	    (task->sleep_cause == CAUSE_CLIENT_READ || task->sleep_cause == CAUSE_PARKED))
-		now = cpu->handed_at;
-	else
-		now = bpf_ktime_get_ns();
+	is_handed_over = likely(cpu->handed_to == index) && likely(cpu->handed_at >= task->since) &&
+			 (task->sleep_cause == CAUSE_CLIENT_READ ||
+			  likely(task->sleep_cause == CAUSE_PARKED));
+	now = is_handed_over ? cpu->handed_at : bpf_ktime_get_ns();
 	cpu->handed_to = 0;
 	task->woken_at = now;
 	if (unlikely(burst_is_on(now))) {
@@ -311,12 +314,13 @@ int BPF_PROG(on_waking, struct task_struct *woken)
 
 		task->waker = waker ? waker->pid : 0;
 	}
-	if (task->phase != TASK_ASLEEP)
+	if (unlikely(task->phase != TASK_ASLEEP))
 		return 0;
 	if (unlikely(throttles_whole_queues(woken) && task_is_throttled(woken)))
 		begin_throttling(woken, task, cpu_at(task->cpu), now);
 	if (unlikely(task->sleep_cause == CAUSE_CLIENT_WRITE) ||
-	    (settings.watches && settings.uses_syscalls && task->sleep_cause == CAUSE_CLIENT_READ))
+	    (unlikely(!is_handed_over) && settings.watches && settings.uses_syscalls &&
+	     task->sleep_cause == CAUSE_CLIENT_READ))
 		client_wakes_backend(task, now);
 	return 0;
 }

@@ -54,7 +54,7 @@ static __always_inline struct connection *connection_of(__u64 socket)
 	struct connection *connection = connection_at(*hint);
 	__u32 index;
 
-	if (likely(connection) && likely(connection->backend) &&
+	if (likely(connection) && (likely(connection->backend) || !connection->opener) &&
 	    (connection->server_socket == socket || likely(connection->client_socket == socket)))
 		return connection;
 	index = connection_with_socket(socket);
@@ -91,7 +91,8 @@ static __always_inline void request(struct connection *connection, struct cpu_st
 	}
 	cpu->handed_at = bpf_ktime_get_ns();
 	cpu->handed_to = connection->backend;
-	pass_turn_to_server(connection, cpu, cpu_number, cpu->handed_at, true);
+	pass_turn_to_server(task_at(connection->thread), connection, cpu, cpu_number,
+			    cpu->handed_at, true);
 }
 
 /* Fires with the receiving socket, before its reader is woken: the moment to pass the turn. */
@@ -116,8 +117,8 @@ int BPF_PROG(on_data_ready, struct sock *sk)
 			return 0;
 	} else if (likely(task)) {
 		connection = connection_at(task->connection);
-		if (settings.watches && connection && !connection->client_socket &&
-		    is_peer_of(sk, connection))
+		if (likely(connection) && unlikely(!connection->client_socket) &&
+		    settings.watches && is_peer_of(sk, connection))
 			connection->client_socket = socket;
 		if (likely(connection) && likely(connection->client_socket == socket)) {
 			reply(task, connection, cpu, cpu_number);
@@ -136,18 +137,21 @@ int BPF_PROG(on_data_ready, struct sock *sk)
 SEC("tp_btf/sock_recv_length")
 int BPF_PROG(on_receive, struct sock *sk, int length, int flags)
 {
-	struct cpu_state *cpu = this_cpu();
 	struct connection *connection;
 	struct task_state *task;
+	struct cpu_state *cpu;
 	__u64 socket;
 
-	if (length <= 0 || (flags & MSG_PEEK) || !cpu)
+	if (length <= 0 || unlikely(flags & MSG_PEEK))
+		return 0;
+	cpu = this_cpu();
+	if (unlikely(!cpu))
 		return 0;
 	task = task_at(running_index(cpu));
 	socket = as_number(sk, &cpu->read_socket);
 	if (likely(task) && task->occupant == OCCUPANT_CLIENT) {
 		connection = connection_of(socket);
-		if (connection)
+		if (likely(connection))
 			note_read(connection, task);
 		return 0;
 	}

@@ -6,8 +6,32 @@
 static __always_inline void begin_holding(struct held_time *held, __u64 turn_start)
 {
 	held->turn_start = turn_start;
-	__builtin_memset(held->activity_ns, 0, sizeof(held->activity_ns));
-	held->sleep_ns = 0;
+	__builtin_memset(held->activity_ns, 0, USUAL_ACTIVITIES * sizeof(__u64));
+	if (unlikely(held->is_unusual)) {
+		__builtin_memset(held->activity_ns, 0, sizeof(held->activity_ns));
+		held->sleep_ns = 0;
+		held->is_unusual = false;
+	}
+}
+
+static __always_inline void hold_activity(struct held_time *held, __u32 activity, __u64 ns)
+{
+	activity %= ACTIVITY_COUNT;
+	held->activity_ns[activity] += ns;
+	held->is_unusual |= activity / USUAL_ACTIVITIES;
+}
+
+/* Takes the task's page faults out of its running time. */
+static __always_inline void hold_running(struct held_time *held, struct task_state *task, __u64 ns)
+{
+	if (unlikely(task->fault_ns)) {
+		__u64 fault_ns = lesser(task->fault_ns, ns);
+
+		hold_activity(held, ACTIVITY_PAGE_FAULT, fault_ns);
+		ns -= fault_ns;
+		task->fault_ns = 0;
+	}
+	hold_activity(held, ACTIVITY_CPU, ns);
 }
 
 /* One slot serves: a turn seldom has two kinds of sleep that must be held. The longer names it. */
@@ -16,6 +40,7 @@ static __always_inline void hold_sleep(struct held_time *held, __u32 cause, __u6
 	if (ns >= held->sleep_ns)
 		held->sleep_cause = cause;
 	held->sleep_ns += ns;
+	held->is_unusual = true;
 }
 
 /* The part of [from, to] that lies in the current turn, whichever side has it. */
@@ -32,7 +57,7 @@ static __always_inline __u64 within_turn(struct connection *connection, __u64 fr
 static __always_inline void add_pause(struct thread_state *thread, __u32 cause, __u64 from,
 				      __u64 to)
 {
-	struct pause *pause = &thread->pauses[thread->next_pause++ % PAUSE_COUNT];
+	struct pause *pause = &thread->pauses[thread->pause_count++ % PAUSE_COUNT];
 
 	pause->start = from;
 	pause->end = to;
@@ -40,10 +65,14 @@ static __always_inline void add_pause(struct thread_state *thread, __u32 cause, 
 	thread->paused_ns += to - from;
 }
 
+/* NULL for all but a backend that has started up. */
 static __always_inline struct connection *running_connection(const struct task_state *task)
 {
-	struct connection *connection = connection_at(task->connection);
+	struct connection *connection;
 
+	if (!task->connection)
+		return NULL;
+	connection = connection_at(task->connection);
 	if (unlikely(!connection) || unlikely(connection->phase == CONNECTION_STARTING))
 		return NULL;
 	return connection;
@@ -51,112 +80,83 @@ static __always_inline struct connection *running_connection(const struct task_s
 
 #define STARTUP_NS(task, part) ((task)->process.startup_ns[(part)-CONNECT_STARTUP_CPU])
 
-/* A server process has run until now. */
+/* A server process has run until now. Here and below, `connection` is its running_connection(). */
 static __always_inline void spend_running(struct task_state *task, struct connection *connection,
 					  __u64 now)
 {
-	__u64 ns = likely(connection) ? within_turn(connection, task->since, now)
-				      : elapsed(task->since, now);
-	__u64 fault_ns = lesser(task->fault_ns, ns);
-
 	note_span(task, CAUSE_SERVER + ACTIVITY_CPU, task->since, now);
 	if (likely(connection)) {
-		connection->server.activity_ns[ACTIVITY_CPU] += ns - fault_ns;
-		connection->server.activity_ns[ACTIVITY_PAGE_FAULT] += fault_ns;
+		hold_running(&connection->server, task, within_turn(connection, task->since, now));
 	} else {
+		__u64 ns = elapsed(task->since, now), fault_ns = lesser(task->fault_ns, ns);
+
 		STARTUP_NS(task, CONNECT_STARTUP_CPU) += ns - fault_ns;
 		STARTUP_NS(task, CONNECT_STARTUP_PAGE_FAULT) += fault_ns;
+		task->fault_ns = 0;
 	}
-	task->fault_ns = 0;
 	task->since = now;
 }
 
 /* Any traced thread was runnable, and not running, in [from, to]. */
-static __always_inline void spend_runnable(struct task_state *task, __u32 activity, __u64 from,
-					   __u64 to)
+static __always_inline void spend_runnable(struct task_state *task, struct connection *connection,
+					   __u32 activity, __u64 from, __u64 to)
 {
-	struct connection *connection;
-
-	if (task->occupant == OCCUPANT_CLIENT) {
+	if (connection) {
+		note_span(task, CAUSE_SERVER + activity, from, to);
+		hold_activity(&connection->server, activity, within_turn(connection, from, to));
+	} else if (likely(task->occupant == OCCUPANT_CLIENT)) {
 		note_span(task, CAUSE_CLIENT + activity, from, to);
 		add_pause(&task->thread, CAUSE_CLIENT + activity, from, to);
-		return;
-	}
-	note_span(task, CAUSE_SERVER + activity, from, to);
-	connection = running_connection(task);
-	if (likely(connection)) {
-		__u64 ns = within_turn(connection, from, to);
-
-		connection->server.activity_ns[activity % ACTIVITY_COUNT] += ns;
 	} else {
+		note_span(task, CAUSE_SERVER + activity, from, to);
 		STARTUP_NS(task, CONNECT_STARTUP_RUNQUEUE) += to - from;
 	}
 }
 
-static __always_inline void spend_asleep(struct task_state *task, __u64 from, __u64 to)
+static __always_inline void hold_backend_sleep(const struct task_state *task,
+					       struct connection *connection, __u64 from, __u64 to)
 {
-	__u32 cause = task->sleep_cause;
-	struct connection *connection;
-	__u64 ns;
+	__u64 ns = within_turn(connection, from, to);
 
-	note_span(task, cause, from, to);
-	if (task->occupant == OCCUPANT_CLIENT) {
-		add_pause(&task->thread, cause, from, to);
-		return;
-	}
-	connection = running_connection(task);
-	if (unlikely(!connection)) {
-		STARTUP_NS(task, CONNECT_STARTUP_WAIT) += to - from;
-		return;
-	}
-	ns = within_turn(connection, from, to);
-	if (unlikely(cause != CAUSE_CLIENT_READ))
-		backend_slept(connection, cause, ns);
+	if (task->sleep_cause != CAUSE_CLIENT_READ)
+		backend_slept(connection, task->sleep_cause, ns);
 	else if (!client_holds_turn(connection))
 		hold_sleep(&connection->server, CAUSE_TRANSPORT, ns);
 	else if (task->sleep_is_assumed)
 		hold_sleep(&connection->server, CAUSE_SERVER_BLOCKED + BLOCKED_UNKNOWN, ns);
 }
 
-/* An idle CPU means an idle exit, unless the task came to it out of another CPU's queue. */
-static __always_inline void spend_behind(struct task_state *task, struct cpu_state *cpu,
-					 __u32 occupant, __u64 from, __u64 to)
+static __always_inline void spend_asleep(struct task_state *task, struct connection *connection,
+					 __u64 from, __u64 to)
 {
-	if (occupant == OCCUPANT_IDLE)
-		occupant = task->behind;
-	spend_runnable(task, ACTIVITY_IDLE_EXIT + occupant, from, to);
-	if (unlikely(task->occupant == OCCUPANT_BACKGROUND))
-		return;
-	if (occupant == OCCUPANT_IDLE) {
-		__u32 state = cpu->idle_state % IDLE_STATE_COUNT;
-
-		cpu->idle_exits[state]++;
-		cpu->idle_exit_ns[state] += to - from;
-	} else if (unlikely(occupant == OCCUPANT_OTHER)) {
-		note_neighbour(cpu, task->occupant, to - from);
+	note_span(task, task->sleep_cause, from, to);
+	if (connection) {
+		/* A sleep that the request ended lies before the turn. */
+		if (unlikely(to > connection->request_at))
+			hold_backend_sleep(task, connection, from, to);
+	} else if (likely(task->occupant == OCCUPANT_CLIENT)) {
+		add_pause(&task->thread, task->sleep_cause, from, to);
+	} else {
+		STARTUP_NS(task, CONNECT_STARTUP_WAIT) += to - from;
 	}
 }
 
-/* Moves one side's running and runnable time into the ledger. */
-static __always_inline void charge_activities(struct cpu_state *cpu, __u32 side,
-					      const struct held_time *held)
+/* An idle CPU means an idle exit, unless the task came to it out of another CPU's queue. */
+static __always_inline void spend_behind(struct task_state *task, struct connection *connection,
+					 struct cpu_state *cpu, __u32 occupant, __u64 from,
+					 __u64 to)
 {
-#pragma unroll
-	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
-		cpu->cause_ns[side + activity] += held->activity_ns[activity];
-}
+	if (occupant == OCCUPANT_IDLE)
+		occupant = task->behind;
+	spend_runnable(task, connection, ACTIVITY_IDLE_EXIT + occupant, from, to);
+	if (unlikely(occupant == OCCUPANT_IDLE) && task->occupant != OCCUPANT_BACKGROUND) {
+		struct idle_exits *exits = &cpu->idle_exits[cpu->idle_state % IDLE_STATE_COUNT];
 
-static __always_inline __u64 held_running_ns(const struct held_time *held)
-{
-	return held->activity_ns[ACTIVITY_CPU] + held->activity_ns[ACTIVITY_PAGE_FAULT];
-}
-
-static __always_inline __u64 held_runqueue_ns(const struct held_time *held)
-{
-	return held->activity_ns[ACTIVITY_BEHIND_SERVER] +
-	       held->activity_ns[ACTIVITY_BEHIND_CLIENT] +
-	       held->activity_ns[ACTIVITY_BEHIND_BACKGROUND] +
-	       held->activity_ns[ACTIVITY_BEHIND_OTHER];
+		exits->count++;
+		exits->ns += to - from;
+	} else if (unlikely(occupant == OCCUPANT_OTHER) && task->occupant != OCCUPANT_BACKGROUND) {
+		note_neighbour(cpu, task->occupant, to - from);
+	}
 }
 
 static __always_inline void charge(struct cpu_state *cpu, struct connection *connection,
@@ -164,4 +164,30 @@ static __always_inline void charge(struct cpu_state *cpu, struct connection *con
 {
 	cpu->cause_ns[cause % CAUSE_COUNT] += ns;
 	connection->group_ns[group % GROUP_COUNT] += ns;
+	if (group >= USUAL_GROUPS)
+		connection->is_unusual = true;
+}
+
+static __always_inline __u32 group_of_activity(__u32 side, __u32 activity)
+{
+	if (activity == ACTIVITY_CPU || activity == ACTIVITY_PAGE_FAULT)
+		return side == CAUSE_SERVER ? GROUP_SERVER_CPU : GROUP_CLIENT_CPU;
+	if (side == CAUSE_CLIENT)
+		return GROUP_CLIENT_SCHED;
+	if (activity == ACTIVITY_THROTTLED)
+		return GROUP_SERVER_THROTTLED;
+	return activity == ACTIVITY_IDLE_EXIT ? GROUP_SERVER_IDLE_EXIT : GROUP_SERVER_RUNQUEUE;
+}
+
+/* Moves some of one side's running and runnable time into the ledgers. */
+static __always_inline void charge_activities(struct cpu_state *cpu, struct connection *connection,
+					      __u32 side, int first, int end)
+{
+	const struct held_time *held =
+		side == CAUSE_SERVER ? &connection->server : &connection->client;
+
+#pragma unroll
+	for (int activity = first; activity < end; activity++)
+		charge(cpu, connection, side + activity, group_of_activity(side, activity),
+		       held->activity_ns[activity]);
 }

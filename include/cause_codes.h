@@ -3,18 +3,20 @@
 #pragma once
 #include <linux/types.h>
 
-/* What a runnable thread can be doing. */
+/* What a runnable thread can be doing. Most turns see only the usual ones, which come first. */
 enum activity {
 	ACTIVITY_CPU,
-	ACTIVITY_PAGE_FAULT,
-	ACTIVITY_THROTTLED,
 	ACTIVITY_IDLE_EXIT, /* this and the next four follow enum occupant */
 	ACTIVITY_BEHIND_SERVER,
 	ACTIVITY_BEHIND_CLIENT,
 	ACTIVITY_BEHIND_BACKGROUND,
 	ACTIVITY_BEHIND_OTHER,
+	ACTIVITY_PAGE_FAULT,
+	ACTIVITY_THROTTLED,
 	ACTIVITY_COUNT,
 };
+
+#define USUAL_ACTIVITIES ACTIVITY_BEHIND_BACKGROUND
 
 /* Who has a CPU. */
 enum occupant {
@@ -84,11 +86,15 @@ static inline __u32 wait_cause(__u32 wait_event_info)
 	       (id < WAITS_PER_CLASS ? id : WAITS_PER_CLASS - 1);
 }
 
-/* The coarse ledger that is kept per backend and per transaction. */
+/* The coarse ledger that is kept per backend and per transaction. The usual rows come first. */
 enum cause_group {
 	GROUP_SERVER_CPU,
 	GROUP_SERVER_IDLE_EXIT,
 	GROUP_SERVER_RUNQUEUE,
+	GROUP_CLIENT_CPU,
+	GROUP_CLIENT_SCHED,
+	GROUP_CLIENT_QUEUE,
+	GROUP_CLIENT_PARKED,
 	GROUP_SERVER_THROTTLED,
 	GROUP_SERVER_LOCK,
 	GROUP_SERVER_LWLOCK,
@@ -96,11 +102,9 @@ enum cause_group {
 	GROUP_SERVER_WAIT,
 	GROUP_SERVER_BLOCKED,
 	GROUP_TRANSPORT,
-	GROUP_CLIENT_CPU,
-	GROUP_CLIENT_SCHED,
-	GROUP_CLIENT_QUEUE,
-	GROUP_CLIENT_PARKED,
 	GROUP_CLIENT_BLOCKED,
 	GROUP_UNSEEN_CLIENT,
 	GROUP_COUNT,
 };
+
+#define USUAL_GROUPS GROUP_SERVER_THROTTLED

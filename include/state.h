@@ -32,7 +32,7 @@ enum drop {
 struct control {
 	/* Written by user space. */
 	__u64 burst_from;
-	__u64 burst_until;	/* the kernel brings it forward once the allowance is used up */
+	__u64 burst_ns;		/* the kernel cuts it short once the allowance is used up */
 	__u32 launcher;		/* the children of this thread are the command */
 	__u32 watched;		/* attach: the postmaster to follow */
 	__u32 expected_clients; /* that connect before the window opens; 0 if unknown */
@@ -80,15 +80,15 @@ struct pause {
 };
 
 struct thread_state {
-	__u64 served_at; /* when it last sent or read, for any client */
-	__u64 ready_at;	 /* when its latest connection became ready */
-	__u64 paused_ns; /* since then */
-	__u32 next_pause;
+	__u64 served_at;   /* when it last sent or read, for any client */
+	__u64 paused_ns;   /* since then */
+	__u32 pause_count; /* since then; the ring keeps the latest */
 	__u32 connecting;  /* a connection whose Unix socket is not known yet */
+	struct pause pauses[PAUSE_COUNT];
+	__u64 ready_at;	   /* when its latest connection became ready */
 	__u32 connections; /* opened so far */
 	__u32 leader;	   /* task index of the main thread */
 	__u8 set_up;	   /* main thread: its set-up connection has been used */
-	struct pause pauses[PAUSE_COUNT];
 };
 
 struct process_state {
@@ -124,9 +124,10 @@ struct task_state {
 /* One side's time in the current turn. It reaches the ledger only if the turn proves to be its. */
 struct held_time {
 	__u64 turn_start;
+	__u32 is_unusual; /* there is more than the usual activities */
+	__u32 sleep_cause;
 	__u64 activity_ns[ACTIVITY_COUNT];
 	__u64 sleep_ns;
-	__u32 sleep_cause;
 };
 
 enum connection_phase {
@@ -141,34 +142,43 @@ enum connection_phase {
 #define TRUSTED_PLAIN_REPLIES 64
 #define REPLIES_IN_PARTS (TRUSTED_PLAIN_REPLIES + 1)
 
-/* The client holds the turn while reply_at > request_at. Each side writes its own. */
+/*
+ * The client holds the turn while reply_at > request_at. Each side writes its own. A usual round
+ * trip touches only the first cache line of each part.
+ */
 struct connection {
 	__u64 request_at;
 	__u64 reply_at;
 	__u64 delivered_at; /* a reply arrived later than it was sent */
+	__u64 held_until;   /* how far the client's turn has been divided */
 	__u64 client_socket, server_socket;
-	__u32 thread, backend; /* task indexes, or 0 */
+	__u16 thread, backend; /* task indexes, or 0 */
 	__u16 request_cpu;
-	__u8 phase; /* enum connection_phase */
+	__u16 replied_on; /* the CPU of the last reply, plus one */
+	__u8 phase;	  /* enum connection_phase */
 	__u8 is_setup;
 	__u8 sent_ahead; /* a request was sent during the server's turn */
 	__u8 replied;
+	__u8 plain_replies;
 	__u8 between_transactions;
 	__u8 has_read;
-	__u64 group_ns[GROUP_COUNT] CACHE_ALIGNED;
+	__u8 is_unusual; /* this transaction has more than the usual groups */
 
-	struct held_time server CACHE_ALIGNED;
+	__u64 round_trips CACHE_ALIGNED;
+	__u64 group_ns[GROUP_COUNT];
 	__u64 longest_wait_ns;
 	__u32 longest_wait;
-	__u32 plain_replies;
-	__u32 replied_on;	/* the CPU of the last reply, plus one */
-	__u64 running_at_reply; /* GROUP_SERVER_CPU by then */
 
-	struct held_time client CACHE_ALIGNED;
-	__u64 held_until, paused_ns;
-	__u64 queue_ns, parked_ns, parked_busy_ns, transport_ns;
-	__u64 round_trips;
-	__u64 transaction_start;
+	__u64 running_at_reply CACHE_ALIGNED; /* GROUP_SERVER_CPU at the last reply */
+	struct held_time server;
+
+	__u64 queue_ns CACHE_ALIGNED;
+	__u64 parked_busy_ns;
+	struct held_time client;
+	__u64 parked_ns, transport_ns; /* these make the client's turn unusual too */
+	__u64 paused_ns;
+
+	__u64 transaction_start CACHE_ALIGNED;
 	__u64 group_ns_at_start[GROUP_COUNT];
 
 	__u64 begun_at, connected_at, authenticating_since;
@@ -185,6 +195,11 @@ struct connection {
 #define BUCKETS_PER_BAND 16
 #define LATENCY_BANDS (LATENCY_BUCKETS / BUCKETS_PER_BAND)
 #define SLOWEST_COUNT 16
+
+struct latency_band {
+	__u64 group_ns[GROUP_COUNT];
+	__u64 counts[BUCKETS_PER_BAND];
+};
 
 struct slow_transaction {
 	__u64 latency_ns;
@@ -209,55 +224,55 @@ struct place {
 	__u32 sibling; /* the core's next thread; the CPU itself without SMT */
 };
 
-/* A backend's running time from one reply to the next. */
-struct turn_totals {
-	__u64 count, running_ns;
+struct distance_totals {
+	__u64 migrations;
+	__u64 replies;		 /* this far from their request */
+	__u64 turns, running_ns; /* of backends, from one reply to the next this far away */
 };
 
 #define OCCUPANCY_COUNT 8
+#define OCCUPANT_BITS 3
 #define IDLE_STATE_COUNT 16
 
-struct occupancy {
-	__u64 start;
-	__u32 occupant;
+struct idle_exits {
+	__u64 count, ns;
 };
 
-/* Written by its own CPU only. */
+/* Written by its own CPU only. What every switch or message needs comes first. */
 struct cpu_state {
 	__u64 switched_at;
 	__u64 occupied_since;
-	__u32 occupant;
-	__u32 next_occupancy;
-	__u32 running;	 /* task index; 0 for a stranger, or if unknown */
-	__u32 handed_to; /* the task that has just been given the turn, and is about to be woken */
 	__u64 handed_at;
 	__u64 ready_socket, read_socket; /* a pointer that passes through here becomes a number */
-	__u64 throttled_from, throttled_until, throttled_group;
-	__u64 occupied_ns[OCCUPANT_COUNT]; /* up to occupied_since */
-	__u64 older_ns[OCCUPANT_COUNT];	   /* the same, a while ago */
-	__u64 newer_ns[OCCUPANT_COUNT];
+	__u64 throttled_until;
+	__u64 slowest_floor_ns;
+	__u16 running;	 /* task index; 0 for a stranger, or if unknown */
+	__u16 handed_to; /* the task that has just been given the turn, and is about to be woken */
+	__u8 occupant;
+	__u8 next_occupancy;
+	__u8 idle_state;
+
+	__u64 earlier[OCCUPANCY_COUNT] CACHE_ALIGNED; /* start << OCCUPANT_BITS | occupant */
+	__u64 occupied_ns[OCCUPANT_COUNT];	      /* up to occupied_since */
 	__u64 newer_at;
-	struct occupancy earlier[OCCUPANCY_COUNT];
+	__u64 round_trips, transactions;
+	struct distance_totals distances[DISTANCE_COUNT];
+	struct idle_exits idle_exits[IDLE_STATE_COUNT];
+	struct place place CACHE_ALIGNED;
+	__u64 cause_ns[CAUSE_COUNT] CACHE_ALIGNED;
+	struct latency_band bands[LATENCY_BANDS];
+
+	__u64 older_ns[OCCUPANT_COUNT]; /* occupied_ns a while ago */
+	__u64 newer_ns[OCCUPANT_COUNT]; /* and at newer_at */
+	__u64 throttled_from, throttled_group;
 	__u64 neighbour_ns;
 	char neighbour[TASK_NAME_LENGTH]; /* who ran longest in the last stretch of strangers */
-
-	__u64 round_trips, transactions, page_faults;
-	__u64 migrations[DISTANCE_COUNT];
-	__u64 replies[DISTANCE_COUNT]; /* by the distance between request and reply */
-	struct turn_totals moved_turns[DISTANCE_COUNT]; /* by the distance between the replies */
-	__u32 idle_state;
-	__u64 idle_exits[IDLE_STATE_COUNT], idle_exit_ns[IDLE_STATE_COUNT];
-	__u64 slowest_floor_ns;
+	__u64 page_faults;
 	__u32 least_slow;
-
-	__u64 cause_ns[CAUSE_COUNT];
-	__u64 latencies[LATENCY_BUCKETS];
-	__u64 band_ns[LATENCY_BANDS][GROUP_COUNT];
 	struct slow_transaction slowest[SLOWEST_COUNT];
 	struct fault_totals faults[FAULT_KIND_COUNT];
 	__u64 sibling_samples, busy_sibling_samples; /* while a backend ran */
 	struct cpu_clock clock;			     /* written by whichever CPU changes it */
-	struct place place CACHE_ALIGNED;
 };
 
 struct neighbour_key {

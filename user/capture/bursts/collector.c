@@ -48,15 +48,20 @@ static void start(void *state, struct capture *capture)
 				      "the buffer for bursts could not be mapped");
 }
 
+static int64_t burst_until_ns(const volatile struct control *control)
+{
+	return control->burst_ns ? (int64_t)(control->burst_from + control->burst_ns) : 0;
+}
+
 static void record_burst(struct bursts *bursts, struct capture *capture, int64_t now_ns)
 {
 	volatile struct control *control = tracer_shared(capture->tracer)->control;
-	int64_t until_ns = MIN((int64_t)control->burst_until, now_ns);
+	int64_t until_ns = MIN(burst_until_ns(control), now_ns);
 	struct burst *burst;
 
 	if (!bursts->from_ns)
 		return;
-	control->burst_until = 0;
+	control->burst_ns = 0;
 	bursts->assembly = assembly_new(capture);
 	ring_buffer__consume(bursts->ring);
 	burst = assembly_finish(g_steal_pointer(&bursts->assembly));
@@ -87,8 +92,8 @@ static int64_t plan_within_duty(struct bursts *bursts, struct capture *capture, 
 	bursts->from_ns = capture->duty_from_ns + length_ns / 8;
 	bursts->slot.from_ns = bursts->from_ns - capture->window_start_ns;
 	control->burst_from = (uint64_t)bursts->from_ns;
-	control->burst_until =
-		(uint64_t)MIN(bursts->from_ns + BURST_MAX_NS, capture->duty_until_ns);
+	control->burst_ns =
+		(uint64_t)CLAMP(capture->duty_until_ns - bursts->from_ns, 0, BURST_MAX_NS);
 	return MAX(after_ns, now_ns + bursts->slot.period_ns);
 }
 
@@ -113,7 +118,7 @@ static int64_t timer(void *state, struct capture *capture)
 
 	if (!bursts->ring)
 		return 0;
-	if (now_ns < (int64_t)control->burst_until)
+	if (now_ns < burst_until_ns(control))
 		return now_ns + MIN(bursts->slot.period_ns / 2, BURST_MAX_NS);
 	record_burst(bursts, capture, now_ns);
 	bursts->slot = next_slot(bursts, capture);
@@ -122,7 +127,7 @@ static int64_t timer(void *state, struct capture *capture)
 	if (capture->duty_until_ns)
 		return plan_within_duty(bursts, capture, now_ns);
 	control->burst_from = (uint64_t)bursts->from_ns;
-	control->burst_until = (uint64_t)(bursts->from_ns + BURST_MAX_NS);
+	control->burst_ns = BURST_MAX_NS;
 	return bursts->from_ns + bursts->slot.period_ns / 2;
 }
 

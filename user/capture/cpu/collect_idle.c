@@ -100,7 +100,8 @@ static void save(void *state, struct capture *capture)
 	for (int index = 0; index < IDLE_STATE_COUNT; index++) {
 		for (int cpu = 0; cpu < cpus; cpu++) {
 			const struct cpu_state *counts = &tracer_shared(capture->tracer)->cpus[cpu];
-			int64_t exits = counts->idle_exits[index], ns = counts->idle_exit_ns[index];
+			int64_t exits = counts->idle_exits[index].count,
+				ns = counts->idle_exits[index].ns;
 			struct state_sum *sum;
 
 			if (!exits)

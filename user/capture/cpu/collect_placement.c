@@ -92,12 +92,13 @@ static json_t *describe_distance(struct tracer *tracer, enum distance distance)
 	json_int_t migrations = 0, round_trips = 0, turns = 0, running_ns = 0;
 
 	for (int number = 0; number < tracer_shared(tracer)->cpu_count; number++) {
-		const struct cpu_state *cpu = &tracer_shared(tracer)->cpus[number];
+		const struct distance_totals *totals =
+			&tracer_shared(tracer)->cpus[number].distances[distance];
 
-		migrations += cpu->migrations[distance];
-		round_trips += cpu->replies[distance];
-		turns += cpu->moved_turns[distance].count;
-		running_ns += cpu->moved_turns[distance].running_ns;
+		migrations += totals->migrations;
+		round_trips += totals->replies;
+		turns += totals->turns;
+		running_ns += totals->running_ns;
 	}
 	return json_pack("{s:s, s:I, s:I, s:I, s:I}", "id", distance_names[distance].id,
 			 "migrations", migrations, "round_trips", round_trips, "turns", turns,

@@ -32,7 +32,7 @@ static struct cpu_reading *read_cpus(struct tracer *tracer, int64_t now_ns)
 		cpu_running_ns(&tracer_shared(tracer)->cpus[cpu], now_ns, readings[cpu].running_ns);
 		for (int state = 0; state < IDLE_STATE_COUNT; state++)
 			readings[cpu].idle_exit_ns +=
-				tracer_shared(tracer)->cpus[cpu].idle_exit_ns[state];
+				tracer_shared(tracer)->cpus[cpu].idle_exits[state].ns;
 	}
 	return readings;
 }

@@ -22,7 +22,7 @@ static void add_band(json_t *record, const struct capture *capture, unsigned ban
 		json_int_t count = 0;
 
 		FOR_EACH_CPU(shared, cpu)
-			count += (json_int_t)cpu->latencies[bucket];
+			count += (json_int_t)cpu->bands[band].counts[bucket - first];
 		if (count)
 			json_array_append_new(child_array(record, "buckets"),
 					      json_pack("[III]", bucket_start_ns(bucket),
@@ -33,7 +33,7 @@ static void add_band(json_t *record, const struct capture *capture, unsigned ban
 		return;
 	FOR_EACH_CPU(shared, cpu) {
 		for (unsigned group = 0; group < GROUP_COUNT; group++)
-			group_ns[group] += cpu->band_ns[band][group];
+			group_ns[group] += cpu->bands[band].group_ns[group];
 	}
 	json_array_append_new(child_array(record, "bands"),
 			      json_pack("{sIsIsIso}", "low_ns", bucket_start_ns(first), "high_ns",

@@ -30,6 +30,11 @@ static const char *const drop_names[DROP_COUNT] = {
 	[DROP_NAME] = "dropped.neighbour_names",
 };
 
+static int64_t running_on_turn_ns(const struct totals *totals, enum cause_code side)
+{
+	return totals->cause_ns[side + ACTIVITY_CPU] + totals->cause_ns[side + ACTIVITY_PAGE_FAULT];
+}
+
 /* The causes count from the window's start by themselves; what the machine did before does not. */
 static void window_opened(void *memory, struct capture *capture)
 {
@@ -50,10 +55,8 @@ static void window_opened(void *memory, struct capture *capture)
 	for (unsigned tally = TALLY_PAGE_FAULTS; tally <= TALLY_BACKGROUND_CPU_NS; tally++)
 		state->last.tallies[tally] = now->tallies[tally];
 	/* pgtrace gets here late. What has run on the turn by now was in the window. */
-	for (unsigned activity = ACTIVITY_CPU; activity <= ACTIVITY_PAGE_FAULT; activity++) {
-		state->last.tallies[TALLY_SERVER_CPU_NS] -= now->cause_ns[CAUSE_SERVER + activity];
-		state->last.tallies[TALLY_CLIENT_CPU_NS] -= now->cause_ns[CAUSE_CLIENT + activity];
-	}
+	state->last.tallies[TALLY_SERVER_CPU_NS] -= running_on_turn_ns(now, CAUSE_SERVER);
+	state->last.tallies[TALLY_CLIENT_CPU_NS] -= running_on_turn_ns(now, CAUSE_CLIENT);
 }
 
 /* The kernel follows connections. What a client without one is doing depends on the run. */
@@ -111,8 +114,7 @@ static void add_accrued(const struct totals *accrued, struct capture *capture,
 	}
 	draft_add_count(draft, "server.off_turn_ns",
 			accrued->tallies[TALLY_SERVER_CPU_NS] -
-				cause_ns[CAUSE_SERVER + ACTIVITY_CPU] -
-				cause_ns[CAUSE_SERVER + ACTIVITY_PAGE_FAULT]);
+				running_on_turn_ns(accrued, CAUSE_SERVER));
 }
 
 static void accrue(struct ledger_state *state, struct capture *capture, int64_t until_ns,

@@ -20,7 +20,7 @@ static void add_cpu(struct totals *totals, const struct cpu_state *cpu, int64_t 
 	tallies[TALLY_TRANSACTIONS] += (int64_t)cpu->transactions;
 	tallies[TALLY_PAGE_FAULTS] += (int64_t)cpu->page_faults;
 	for (unsigned distance = 0; distance < DISTANCE_COUNT; distance++)
-		tallies[TALLY_MIGRATIONS] += (int64_t)cpu->migrations[distance];
+		tallies[TALLY_MIGRATIONS] += (int64_t)cpu->distances[distance].migrations;
 	for (unsigned occupant = OCCUPANT_SERVER; occupant <= OCCUPANT_BACKGROUND; occupant++) {
 		tallies[running[occupant]] += (int64_t)cpu->occupied_ns[occupant];
 		if (cpu->occupant == occupant)
