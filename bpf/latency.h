@@ -34,6 +34,15 @@ static __always_inline __u64 spent_in(const struct connection *connection, int g
 	return connection->group_ns[group] - connection->group_ns_at_start[group];
 }
 
+/* Without its read, the wait for the thread to come back lies within the time that was queued. */
+static __always_inline __u64 leave_out_assumed_gap(struct connection *connection)
+{
+	__u64 gap_ns = lesser(control.assumed_gap_ns, spent_in(connection, GROUP_CLIENT_QUEUE));
+
+	connection->group_ns_at_start[GROUP_CLIENT_QUEUE] += gap_ns;
+	return gap_ns;
+}
+
 /*
  * Like pgbench's log, leaves out the time between transactions: the wait for the next slot of
  * --rate, or for the thread to come back after reading the last reply. A script's own \sleep stays
@@ -43,6 +52,8 @@ static __always_inline __u64 leave_out_idle_time(struct connection *connection)
 {
 	__u64 idle_ns = unlikely(control.script_sleeps) ? 0 : connection->parked_busy_ns;
 
+	if (unlikely(control.assumed_gap_ns) && !connection->has_read)
+		return leave_out_assumed_gap(connection);
 	if (unlikely(control.parking_is_idle))
 		idle_ns = spent_in(connection, GROUP_CLIENT_PARKED);
 	connection->group_ns_at_start[GROUP_CLIENT_PARKED] += idle_ns;

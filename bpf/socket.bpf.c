@@ -148,7 +148,7 @@ int BPF_PROG(on_receive, struct sock *sk, int length, int flags)
 	if (unlikely(!cpu))
 		return 0;
 	task = task_at(running_index(cpu));
-	socket = as_number(sk, &cpu->read_socket);
+	socket = as_number(sk, &cpu->own_socket);
 	if (likely(task) && task->occupant == OCCUPANT_CLIENT) {
 		connection = connection_of(socket);
 		if (likely(connection))
@@ -165,13 +165,14 @@ int BPF_PROG(on_receive, struct sock *sk, int length, int flags)
 SEC("tp_btf/sock_send_length")
 int BPF_PROG(on_send, struct sock *sk, int length)
 {
-	struct task_state *task = length > 0 ? current_task() : NULL;
+	struct cpu_state *cpu = this_cpu();
+	struct task_state *task = cpu && length > 0 ? task_at(running_index(cpu)) : NULL;
 	struct connection *connection;
 
 	if (!task)
 		return 0;
 	if (task->occupant == OCCUPANT_CLIENT) {
-		connection = is_unix(sk) ? NULL : connection_at(connection_index((__u64)sk));
+		connection = is_unix(sk) ? NULL : connection_of(as_number(sk, &cpu->own_socket));
 		if (connection && !connection->server_socket)
 			client_sends(connection);
 	} else if (settings.watches) {

@@ -33,6 +33,8 @@ struct control {
 	/* Written by user space. */
 	__u64 burst_from;
 	__u64 burst_ns;		/* the kernel cuts it short once the allowance is used up */
+	__u64 assumed_gap_ns;	/* from a transaction's last read to the next, while reads go unseen
+				 */
 	__u32 launcher;		/* the children of this thread are the command */
 	__u32 watched;		/* attach: the postmaster to follow */
 	__u32 expected_clients; /* that connect before the window opens; 0 if unknown */
@@ -196,6 +198,14 @@ struct connection {
 #define LATENCY_BANDS (LATENCY_BUCKETS / BUCKETS_PER_BAND)
 #define SLOWEST_COUNT 16
 
+static inline __u64 latency_bucket_start_ns(unsigned bucket)
+{
+	unsigned steps = 1U << LATENCY_SUB_BITS;
+
+	return (__u64)(steps + bucket % steps)
+	       << (bucket / steps + LATENCY_MIN_BITS - LATENCY_SUB_BITS);
+}
+
 struct latency_band {
 	__u64 group_ns[GROUP_COUNT];
 	__u64 counts[BUCKETS_PER_BAND];
@@ -243,7 +253,7 @@ struct cpu_state {
 	__u64 switched_at;
 	__u64 occupied_since;
 	__u64 handed_at;
-	__u64 ready_socket, read_socket; /* a pointer that passes through here becomes a number */
+	__u64 ready_socket, own_socket; /* a pointer that passes through here becomes a number */
 	__u64 throttled_until;
 	__u64 slowest_floor_ns;
 	__u16 running;	 /* task index; 0 for a stranger, or if unknown */

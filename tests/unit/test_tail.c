@@ -14,7 +14,7 @@
 	"{'at_us':700000,'latency_ns':4010000,'pid':8,'longest_wait':'server.wait.io.walsync',"    \
 	"'times':{'server.cpu':80000,'server.wait.io':3930000}}]}"
 
-static json_t *report_of_tail(int pgbench_transactions, struct time_range range)
+static json_t *report_of_tail(int pgbench_transactions, int assumed_gap_ns, struct time_range range)
 {
 	struct synthetic *synthetic = synthetic_new();
 	struct recording *recording;
@@ -22,6 +22,8 @@ static json_t *report_of_tail(int pgbench_transactions, struct time_range range)
 
 	synthetic_steady(synthetic, 1, 1, "{'server.cpu':80,'server.wait.io.walsync':20}");
 	synthetic_put(synthetic, "latency", LATENCY);
+	if (assumed_gap_ns)
+		synthetic_put(synthetic, "assumed_gap", "{'mean_ns':%d}", assumed_gap_ns);
 	synthetic_put(synthetic, "pgbench", "{'tps':%d,'transactions':%d,'clients':1}",
 		      pgbench_transactions, pgbench_transactions);
 	recording = synthetic_finish(synthetic);
@@ -32,7 +34,7 @@ static json_t *report_of_tail(int pgbench_transactions, struct time_range range)
 
 static void the_slowest_percent_stands_beside_the_median(G_GNUC_UNUSED void **state)
 {
-	json_t *report = report_of_tail(10000, WHOLE_RUN);
+	json_t *report = report_of_tail(10000, 0, WHOLE_RUN);
 
 	assert_close(number_at(report, "latency_us/p50"), 80, 0.01);
 	assert_close(number_at(report, "latency_us/max"), 4010, 0);
@@ -50,7 +52,7 @@ static void the_slowest_percent_stands_beside_the_median(G_GNUC_UNUSED void **st
 
 static void several_commits_to_a_script_make_the_tie_ambiguous(G_GNUC_UNUSED void **state)
 {
-	json_t *report = report_of_tail(5000, WHOLE_RUN);
+	json_t *report = report_of_tail(5000, 0, WHOLE_RUN);
 	g_autofree char *text = rendered(report, FORMAT_TEXT);
 
 	assert_string_equal(string_at(report, "latency_us/tie"), "ambiguous");
@@ -58,9 +60,18 @@ static void several_commits_to_a_script_make_the_tie_ambiguous(G_GNUC_UNUSED voi
 	json_decref(report);
 }
 
+static void an_assumed_gap_is_stated_and_widens_the_error(G_GNUC_UNUSED void **state)
+{
+	json_t *report = report_of_tail(10000, 4000, WHOLE_RUN);
+
+	assert_close(number_at(report, "latency_us/error"), 1 / 79.5 + 4 / 80.0, 1e-3);
+	assert_contains(string_at(report, "latency_us/note"), "an estimate, of 4.0 us each");
+	json_decref(report);
+}
+
 static void a_range_borrows_no_percentile_from_the_whole_run(G_GNUC_UNUSED void **state)
 {
-	json_t *report = report_of_tail(10000, (struct time_range){0, 0.5});
+	json_t *report = report_of_tail(10000, 0, (struct time_range){0, 0.5});
 
 	assert_true(json_is_null(json_at(report, "latency_us/p99")));
 	assert_int_equal(json_array_size(json_at(report, "tail/slowest")), 1);
@@ -96,6 +107,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_slowest_percent_stands_beside_the_median),
 		cmocka_unit_test(several_commits_to_a_script_make_the_tie_ambiguous),
+		cmocka_unit_test(an_assumed_gap_is_stated_and_widens_the_error),
 		cmocka_unit_test(a_range_borrows_no_percentile_from_the_whole_run),
 		cmocka_unit_test(pooled_histograms_invert_their_own_quantiles),
 	};

@@ -29,6 +29,19 @@ static void set_percentiles(json_t *out, const struct histogram *histogram)
 	set_number(out, "error", error);
 }
 
+static void note_assumed_gap(const struct run *run, json_t *latency, GString *note)
+{
+	double gap_us = get_number(run_last_record(run, "assumed_gap"), "mean_ns") / 1e3;
+
+	if (!(gap_us > 0))
+		return;
+	add_number(latency, "error", gap_us / get_number(latency, "p50"));
+	g_string_append_printf(note,
+			       "A client's wait for its thread between transactions is left out by "
+			       "an estimate, of %s each. ",
+			       figure_duration(gap_us).text);
+}
+
 /* The kernel times server transactions. They are pgbench's only if there are as many of them. */
 static void tie_to_pgbench(struct analysis *analysis, json_t *latency)
 {
@@ -52,6 +65,7 @@ static void tie_to_pgbench(struct analysis *analysis, json_t *latency)
 				       "each of pgbench's, so they do not match its latencies. ",
 				       figure(ratio).text);
 	}
+	note_assumed_gap(analysis->run, latency, note);
 	if (get_number(analysis->run->facts, "pgbench.rate") > 0)
 		g_string_append(note, "Unlike pgbench's, they leave out the schedule lag. ");
 	if (sampled)

@@ -7,12 +7,17 @@
 #define NS_PER_MS 1000000LL
 #define NS_PER_S 1000000000LL
 
-static inline int64_t monotonic_ns(void)
+static inline int64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static inline int64_t monotonic_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 /* The sooner of two times, where 0 means never. */
@@ -23,8 +28,10 @@ static inline int64_t sooner(int64_t first_ns, int64_t second_ns)
 
 static inline int64_t thread_cpu_ns(void)
 {
-	struct timespec used;
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_S + used.tv_nsec;
+static inline int64_t process_cpu_ns(void)
+{
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }

@@ -105,7 +105,8 @@ struct collection *collection_new(const struct collection_options *options, stru
 	*collection = (struct collection){
 		.options = *options,
 		.capture = {.writer = writer,
-			    .duty_percent = options->duty_percent,
+			    .traced_share =
+				    options->duty_percent > 0 ? options->duty_percent / 100 : 1,
 			    .keeps_literals = options->keeps_literals},
 		.collectors = choose_collectors(options->untraced),
 		.servers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)server_free),

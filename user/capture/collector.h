@@ -3,6 +3,7 @@
  * collectors.c in order, at the moments below. Every hook is optional.
  */
 #pragma once
+#include "capture/interval_draft.h"
 #include "capture/pgbench_options.h"
 #include "capture/server.h"
 #include "recording/writer.h"
@@ -14,23 +15,12 @@ struct capture {
 	const struct pgbench_options *pgbench; /* NULL until it is executed, and under attach */
 	pid_t pgbench_pid;
 	pid_t watched_pid;   /* under attach, the postmaster; known from `start` on */
-	double duty_percent; /* 0 means all of the time */
+	double traced_share; /* below 1 under --duty */
 	bool keeps_literals; /* record statements as they are */
 	int64_t duty_from_ns, duty_until_ns; /* what --duty counts now or next; else 0 */
 	int64_t window_start_ns; /* monotonic; 0 until the window opens. Records count from here */
 	int64_t window_end_ns;	 /* 0 until it closes */
 };
-
-/* An interval on its way to the recording. Collectors add what accrued since the last one. */
-struct interval_draft {
-	int64_t start_ns, end_ns; /* monotonic */
-	json_t *times;		  /* cause id -> ns */
-	json_t *counts;
-};
-
-/* Both add to any earlier amount, and leave zeros out. */
-void draft_add_time(struct interval_draft *draft, const char *cause, int64_t ns);
-void draft_add_count(struct interval_draft *draft, const char *name, int64_t count);
 
 struct collector {
 	const char *name;

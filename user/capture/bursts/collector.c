@@ -100,7 +100,7 @@ static int64_t plan_within_duty(struct bursts *bursts, struct capture *capture, 
 /* --duty thins bursts out like everything else: the schedule runs on the time that is traced. */
 static struct burst_slot next_slot(const struct bursts *bursts, const struct capture *capture)
 {
-	double share = capture->duty_until_ns ? capture->duty_percent / 100 : 1;
+	double share = capture->traced_share;
 	double age_ns = (double)(monotonic_ns() - capture->window_start_ns);
 	struct burst_slot slot = burst_schedule_next(&bursts->schedule, (int64_t)(age_ns * share),
 						     g_random_double());

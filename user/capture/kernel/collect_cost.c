@@ -8,15 +8,12 @@
 #include "base/clock.h"
 #include "capture/collector.h"
 #include "capture/kernel/hook_probe.h"
+#include "capture/kernel/program_use.h"
 #include "capture/kernel/shared.h"
 
 #define SAMPLE_NS (10 * NS_PER_MS)
 #define SHORTEST_GAP_NS (300 * NS_PER_MS)
 #define GAPS_PER_ELAPSED 20 /* samples thin out as the run goes on */
-
-struct program_use {
-	int64_t ns, calls;
-};
 
 struct cost_reading {
 	int64_t at_ns, round_trips;
@@ -33,12 +30,13 @@ struct cost_state {
 	int64_t own_cpu_at_start_ns;
 };
 
-static int64_t own_cpu_ns(void)
+static void stop_timing(void *memory)
 {
-	struct timespec used;
+	struct cost_state *state = memory;
 
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_S + used.tv_nsec;
+	if (state->stats_fd > 0)
+		close(state->stats_fd);
+	state->stats_fd = 0;
 }
 
 static struct program_use program_use(const struct capture *capture)
@@ -47,14 +45,10 @@ static struct program_use program_use(const struct capture *capture)
 	struct program_use use = {0};
 
 	bpf_object__for_each_program(program, tracer_skeleton(capture->tracer)->obj) {
-		struct bpf_prog_info info = {0};
-		__u32 size = sizeof(info);
+		struct program_use each = program_use_of(program);
 
-		if (!bpf_program__autoload(program) ||
-		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			continue;
-		use.ns += (int64_t)info.run_time_ns;
-		use.calls += (int64_t)info.run_cnt;
+		use.ns += each.ns;
+		use.calls += each.calls;
 	}
 	return use;
 }
@@ -73,7 +67,7 @@ static void window_opened(void *memory, struct capture *capture)
 	struct cost_state *state = memory;
 
 	state->last_ended_ns = capture->window_start_ns;
-	state->own_cpu_at_start_ns = own_cpu_ns();
+	state->own_cpu_at_start_ns = process_cpu_ns();
 }
 
 static void begin_sample(struct cost_state *state, const struct capture *capture)
@@ -96,8 +90,7 @@ static void end_sample(struct cost_state *state, const struct capture *capture)
 	state->last_ended_ns = now_ns;
 	state->sampled_ns += weight * length_ns;
 	state->round_trips += weight * (round_trips(capture) - state->start.round_trips);
-	close(state->stats_fd);
-	state->stats_fd = 0;
+	stop_timing(state);
 	use = program_use(capture);
 	state->use.ns += weight * (use.ns - state->start.use.ns);
 	state->use.calls += weight * (use.calls - state->start.use.calls);
@@ -141,7 +134,7 @@ static void save(void *memory, struct capture *capture)
 	set_integer(record, "program_ns", state->use.ns);
 	set_integer(record, "calls", state->use.calls);
 	set_integer(record, "round_trips", state->round_trips);
-	set_integer(record, "own_cpu_ns", own_cpu_ns() - state->own_cpu_at_start_ns);
+	set_integer(record, "own_cpu_ns", process_cpu_ns() - state->own_cpu_at_start_ns);
 	set_integer(record, "elapsed_ns", until_ns - capture->window_start_ns);
 	set_string(record, "error", state->error ? g_strerror(state->error) : NULL);
 	writer_put_latest(capture->writer, "tracing_cost", record);
@@ -154,20 +147,10 @@ static void finish(void *memory, struct capture *capture)
 
 	if (!state->use.calls)
 		return;
-	if (state->stats_fd > 0)
-		close(state->stats_fd);
-	state->stats_fd = 0;
+	stop_timing(state);
 	ns = hook_probe_ns(capture->tracer);
 	if (ns >= 0)
 		writer_put(capture->writer, "hook_cost", json_pack("{sf}", "ns_per_call", ns));
-}
-
-static void destroy(void *memory)
-{
-	struct cost_state *state = memory;
-
-	if (state->stats_fd > 0)
-		close(state->stats_fd);
 }
 
 const struct collector cost_collector = {
@@ -177,5 +160,5 @@ const struct collector cost_collector = {
 	.timer = sample,
 	.save = save,
 	.finish = finish,
-	.destroy = destroy,
+	.destroy = stop_timing,
 };

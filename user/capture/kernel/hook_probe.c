@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/kernel/program_use.h"
 #include "capture/kernel/shared.h"
 
 #define ROUNDS 3
@@ -44,16 +45,14 @@ static double hooked_message_ns(struct bpf_program *program, const int sockets[2
 static double reported_ns(struct bpf_program *program, const int sockets[2])
 {
 	int stats_fd = bpf_enable_stats(BPF_STATS_RUN_TIME);
-	struct bpf_prog_info info = {0};
-	__u32 size = sizeof(info);
+	struct program_use use;
 
 	if (stats_fd < 0)
 		return NAN;
 	hooked_message_ns(program, sockets);
 	close(stats_fd);
-	if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) || !info.run_cnt)
-		return NAN;
-	return (double)info.run_time_ns / (double)info.run_cnt;
+	use = program_use_of(program);
+	return use.calls ? (double)use.ns / (double)use.calls : NAN;
 }
 
 double hook_probe_ns(struct tracer *tracer)

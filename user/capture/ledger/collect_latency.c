@@ -5,10 +5,7 @@
 
 static json_int_t bucket_start_ns(unsigned bucket)
 {
-	unsigned steps = 1U << LATENCY_SUB_BITS;
-
-	return (json_int_t)(steps + bucket % steps)
-	       << (bucket / steps + LATENCY_MIN_BITS - LATENCY_SUB_BITS);
+	return (json_int_t)latency_bucket_start_ns(bucket);
 }
 
 static void add_band(json_t *record, const struct capture *capture, unsigned band)

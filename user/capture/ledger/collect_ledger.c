@@ -41,7 +41,7 @@ static void window_opened(void *memory, struct capture *capture)
 	struct ledger_state *state = memory;
 	const struct totals *now = &state->now;
 
-	state->duty = duty_new(capture->duty_percent);
+	state->duty = duty_new(capture->traced_share);
 	state->last_ns = state->duty ? 0 : capture->window_start_ns;
 	if (window_includes_connecting(capture->pgbench))
 		return;

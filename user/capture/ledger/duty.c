@@ -25,15 +25,15 @@ struct duty {
 	FILE *fixed_windows; /* for tools/overhead: lines of "start end", in monotonic ns */
 };
 
-struct duty *duty_new(double percent)
+struct duty *duty_new(double share)
 {
 	const char *windows = secure_getenv("PGTRACE_WINDOWS");
 	struct duty *duty;
 
-	if (percent <= 0 || percent >= 100)
+	if (share >= 1)
 		return NULL;
 	duty = g_new0(struct duty, 1);
-	duty->share = percent / 100;
+	duty->share = share;
 	duty->fixed_windows = windows ? fopen(windows, "re") : NULL;
 	return duty;
 }
@@ -60,7 +60,7 @@ static void forget_task_state(struct task_state *task, __u64 now)
 	if (task->occupant == OCCUPANT_CLIENT) {
 		task->sleep_cause = CAUSE_PARKED;
 		task->thread.served_at = now;
-		task->thread.paused_ns = 0;
+		task->thread.paused_ns = task->thread.pause_count = 0;
 	} else {
 		task->sleep_cause = CAUSE_SERVER_BLOCKED + BLOCKED_UNKNOWN;
 	}

@@ -7,8 +7,8 @@
 
 struct duty;
 
-/* NULL if `percent` asks for all of the time. */
-struct duty *duty_new(double percent);
+/* NULL if `share` asks for all of the time. */
+struct duty *duty_new(double share);
 void duty_free(struct duty *duty);
 
 /* Moves on to the next phase, and returns when to call again. `cycle_ns` is 0 if unknown. */

@@ -75,13 +75,11 @@ static void start(void *state, struct capture *capture)
 /* pgbench's -T is known before its first client connects. */
 static void settle_rate(struct profile_state *profile, struct capture *capture)
 {
-	double traced_share = capture->duty_percent > 0 ? capture->duty_percent / 100 : 1;
-
 	if (profile->has_final_rate || !profile->period_ns || !capture->pgbench)
 		return;
 	profile->has_final_rate = true;
 	profile->period_ns =
-		NS_PER_S / sampling_rate_for(traced_share * capture->pgbench->duration_s);
+		NS_PER_S / sampling_rate_for(capture->traced_share * capture->pgbench->duration_s);
 	tracer_set_period(capture->tracer, tracer_skeleton(capture->tracer)->progs.on_clock_sample,
 			  profile->period_ns);
 }

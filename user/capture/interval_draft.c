@@ -1,0 +1,22 @@
+#include "capture/interval_draft.h"
+
+static void add_amount(json_t *amounts, const char *name, int64_t value)
+{
+	g_autofree char *key = g_utf8_make_valid(name, -1);
+
+	value += json_integer_value(json_object_get(amounts, key));
+	if (value)
+		set_integer(amounts, key, value);
+	else
+		json_object_del(amounts, key);
+}
+
+void draft_add_time(struct interval_draft *draft, const char *cause, int64_t ns)
+{
+	add_amount(draft->times, cause, ns);
+}
+
+void draft_add_count(struct interval_draft *draft, const char *name, int64_t count)
+{
+	add_amount(draft->counts, name, count);
+}
