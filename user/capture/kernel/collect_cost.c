@@ -105,15 +105,17 @@ static int64_t sample(void *memory, struct capture *capture)
 {
 	struct cost_state *state = memory;
 	int64_t gap_ns = MAX((monotonic_ns() - capture->window_start_ns) / GAPS_PER_ELAPSED,
-			     SHORTEST_GAP_NS);
+			     (int64_t)(SHORTEST_GAP_NS / capture->traced_share));
 
 	if (state->stats_fd > 0) {
 		end_sample(state, capture);
 	} else if (!state->start.at_ns) {
 		state->start.at_ns = monotonic_ns(); /* the first moments are not typical */
+		gap_ns = SHORTEST_GAP_NS;
 	} else if (capture->duty_until_ns && !fits_in_duty_window(capture, monotonic_ns())) {
-		return capture->duty_from_ns > monotonic_ns() ? capture->duty_from_ns
-							      : monotonic_ns() + gap_ns / 10;
+		return capture->duty_from_ns > monotonic_ns()
+			       ? capture->duty_from_ns
+			       : monotonic_ns() + SHORTEST_GAP_NS / 10;
 	} else {
 		begin_sample(state, capture);
 		return state->error ? 0 : monotonic_ns() + SAMPLE_NS;

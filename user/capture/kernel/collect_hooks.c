@@ -40,8 +40,9 @@ static void end_look(struct hooks_state *hooks, struct tracer *tracer, double ga
 }
 
 /* Looks at the gap again and again, since a run may speed up. */
-static int64_t sample_reads(struct hooks_state *hooks, struct tracer *tracer)
+static int64_t sample_reads(struct hooks_state *hooks, const struct capture *capture)
 {
+	struct tracer *tracer = capture->tracer;
 	struct read_gaps now = {0};
 	double gap_ns = 0;
 
@@ -59,7 +60,8 @@ static int64_t sample_reads(struct hooks_state *hooks, struct tracer *tracer)
 	if (hooks->verdict == GAP_UNDECIDED)
 		return monotonic_ns() + GAP_LOOK_NS;
 	end_look(hooks, tracer, gap_ns);
-	return monotonic_ns() + (int64_t)(GAP_REST_NS * g_random_double_range(0.5, 1.5));
+	return monotonic_ns() +
+	       (int64_t)(GAP_REST_NS / capture->traced_share * g_random_double_range(0.5, 1.5));
 }
 
 static int64_t detach_what_is_done(struct hooks_state *hooks, struct capture *capture)
@@ -95,7 +97,7 @@ static int64_t timer(void *state, struct capture *capture)
 {
 	struct hooks_state *hooks = state;
 
-	return hooks->samples_reads ? sample_reads(hooks, capture->tracer)
+	return hooks->samples_reads ? sample_reads(hooks, capture)
 				    : detach_what_is_done(hooks, capture);
 }
 
