@@ -41,7 +41,8 @@ all: $(BUILD)/pgtrace
 
 $(BUILD)/bpf/%.bpf.ll: bpf/%.bpf.c
 	@mkdir -p $(@D)
-	$(Q)$(CLANG) $(BPF_CFLAGS) -fno-discard-value-names -MMD -MP -S -emit-llvm $< -o $@
+	$(Q)$(CLANG) $(BPF_CFLAGS) -fno-discard-value-names -MMD -MP -MT $@ -MT $(@:.ll=.o) \
+		-S -emit-llvm $< -o $@
 
 $(BUILD)/bpf/%.ordered.ll: $(BUILD)/bpf/%.bpf.ll tools/make/cold_blocks_last.awk
 	$(Q)awk -f $(word 2,$^) $< $< > $@

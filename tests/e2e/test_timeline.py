@@ -79,6 +79,15 @@ def test_percentiles_are_those_of_pgbenchs_log(pgtrace, cluster):
     assert 0.85 * run.logged_quantile(0.97) < latency["p99"] < 1.5 * run.logged_quantile(0.999)
 
 
+def test_reads_are_sampled_where_they_would_show_little(pgtrace, cluster):
+    script = cluster.script("select pg_sleep(0.04);")
+    run = timeline.logged_run(pgtrace, cluster, ["-f", script, "-c", 40, "-T", 2])
+    latency = run.trace.report["latency_us"]
+    assert "left out by an estimate" in latency["note"]
+    assert latency["p50"] == pytest.approx(run.logged_quantile(0.5), rel=0.1)
+    assert abs(run.trace.share("unaccounted")) < 0.05
+
+
 def test_two_commits_in_a_script_make_the_tie_ambiguous(pgtrace, cluster):
     script = cluster.script("select 1;\nselect 2;")
     report = pgtrace.run(cluster.pgbench("-f", script, "-t", 500)).report

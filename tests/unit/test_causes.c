@@ -1,5 +1,4 @@
 #include "analysis/causes.h"
-#include "analysis/root_groups.h"
 #include "capture/intervention.h"
 #include "support/checks.h"
 

@@ -145,6 +145,13 @@ static void the_waterfall_steps_from_a_to_b(G_GNUC_UNUSED void **state)
 	assert_contains(html, "<tr class=\"cause c-idle\">");
 }
 
+static void one_run_a_side_cannot_tell_a_tail_from_noise(G_GNUC_UNUSED void **state)
+{
+	json_auto_t *document = compare_latencies(100, 4000);
+
+	assert_true(get_bool(json_at(document, "tail/causes/0"), "may_be_noise"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -155,6 +162,7 @@ int main(void)
 		cmocka_unit_test(the_intervals_of_rows_cover_their_true_effects),
 		cmocka_unit_test(crossing_distributions_are_found_with_the_cause_of_the_tail),
 		cmocka_unit_test(the_waterfall_steps_from_a_to_b),
+		cmocka_unit_test(one_run_a_side_cannot_tell_a_tail_from_noise),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

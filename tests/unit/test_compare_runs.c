@@ -96,10 +96,12 @@ static void a_side_without_a_usable_run_is_an_error(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(GPtrArray) a = new_side();
 	g_autoptr(GPtrArray) b = new_side();
+	g_autofree char *problem = NULL;
 
 	ADD(a, .tps = 1000);
 	ADD(b, .tps = 8, .end = "{'error':'no benchmark ran'}");
-	assert_null(compare_recordings(a, b, DEFAULT_MARGIN_PERCENT));
+	assert_null(compare_recordings(a, b, DEFAULT_MARGIN_PERCENT, &problem));
+	assert_contains(problem, "side B has no run to compare");
 }
 
 static void a_sweep_judges_each_count_and_names_what_grows(G_GNUC_UNUSED void **state)
@@ -141,6 +143,38 @@ static void an_attach_is_compared_by_server_time_alone(G_GNUC_UNUSED void **stat
 	assert_null(cause_row(document, "clients"));
 }
 
+static void a_rate_on_one_side_is_the_cause_of_the_gap(G_GNUC_UNUSED void **state)
+{
+	GPtrArray *a = new_side(), *b = new_side();
+	json_auto_t *document = NULL;
+
+	ADD(a, .us_per_tx = "{'server.cpu':95}");
+	add_paced(b, 100);
+	document = compare_sides(a, b);
+	assert_string_equal(string_at(document, "lead/id"), "client.think");
+}
+
+static json_t *compare_slower_backend(double untraced_tps_b)
+{
+	GPtrArray *a = new_side(), *b = new_side();
+
+	add_rounds(a, "{'server.cpu':100}", 10000 / 1.3, 5); /* the rounds average 1.3 times this */
+	;
+	add_rounds(b, "{'server.cpu':110}", untraced_tps_b / 1.3, 5);
+	return compare_sides(a, b);
+}
+
+static void causes_explain_only_the_gap_that_traced_runs_show(G_GNUC_UNUSED void **state)
+{
+	json_auto_t *same = compare_slower_backend(9090), *wider = compare_slower_backend(5000);
+	json_auto_t *opposite = compare_slower_backend(12000);
+	g_autofree char *text = rendered(opposite, FORMAT_TEXT);
+
+	assert_close(number_at(same, "lead/share"), 1, 0.1);
+	assert_close(number_at(wider, "lead/share"), 0.1, 0.01);
+	assert_contains(text, "No one cause stands out");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -150,6 +184,8 @@ int main(void)
 		cmocka_unit_test(a_side_without_a_usable_run_is_an_error),
 		cmocka_unit_test(a_sweep_judges_each_count_and_names_what_grows),
 		cmocka_unit_test(an_attach_is_compared_by_server_time_alone),
+		cmocka_unit_test(a_rate_on_one_side_is_the_cause_of_the_gap),
+		cmocka_unit_test(causes_explain_only_the_gap_that_traced_runs_show),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -94,6 +94,7 @@ static const struct example {
 	{"numa_spread", NULL, NO_RUN, "'server.cpu_nodes':'1','host.numa_nodes':2"},
 	{"data_exceeds_shared_buffers", "25% of block", PLAIN,
 	 BIG_DATA "'stats.blocks_read':250,'stats.blocks_hit':750"},
+	{"data_exceeds_shared_buffers", NULL, PLAIN, BIG_DATA "'pgbench.clients':1"},
 	{"data_exceeds_shared_buffers", NULL, PLAIN,
 	 BIG_DATA "'stats.blocks_read':1,'stats.blocks_hit':999"},
 	{"data_exceeds_shared_buffers", NULL, PLAIN,

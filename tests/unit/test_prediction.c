@@ -251,6 +251,39 @@ static void ranges_hold_their_predictions(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void no_part_of_connecting_is_predicted(void **state G_GNUC_UNUSED)
+{
+	json_auto_t *report = report_of(1, "{}", "{'transport':10,'connect.remote':90}", NULL);
+
+	assert_string_equal(get_string(roots_main(report), "id"), "connect.remote");
+	assert_true(json_is_null(json_object_get(roots_main(report), "tps_if_removed")));
+}
+
+static void upkeep_on_the_core_is_not_the_backends_work(void **state G_GNUC_UNUSED)
+{
+	json_auto_t *report =
+		report_of(1, "{'host.cpus':1}",
+			  "{'server.cpu':40,'server.sched.runqueue.background':60}", NULL);
+
+	assert_string_equal(get_string(roots_main(report), "id"),
+			    "server.sched.runqueue.background");
+	assert_float_equal(get_number(roots_main(report), "tps_if_removed"), 25000, 500);
+}
+
+static void cpu_roots_are_estimates_under_duty(void **state G_GNUC_UNUSED)
+{
+	struct synthetic *synthetic = synthetic_new();
+	json_auto_t *report = NULL;
+
+	synthetic_interval(synthetic, 1,
+			   "{'times':{'server.cpu':100000000},'counts':{'transactions':1000,"
+			   "'traced_ns':100000000,'server.samples.user':3,'server.cpu.kernel_"
+			   "samples':1}}");
+	report = report_and_free(synthetic_finish(synthetic));
+	assert_non_null(find_by_id(json_object_get(report, "causes"), "server.cpu.user"));
+	assert_string_equal(get_string(roots_main(report), "method"), "estimated");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -265,6 +298,9 @@ int main(void)
 		cmocka_unit_test(warming_up_is_not_charged_to_further_transactions),
 		cmocka_unit_test(keeping_connections_is_not_predicted),
 		cmocka_unit_test(ranges_hold_their_predictions),
+		cmocka_unit_test(no_part_of_connecting_is_predicted),
+		cmocka_unit_test(upkeep_on_the_core_is_not_the_backends_work),
+		cmocka_unit_test(cpu_roots_are_estimates_under_duty),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

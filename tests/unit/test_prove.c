@@ -197,6 +197,23 @@ static void the_servers_cpus_are_put_back(void **state G_GNUC_UNUSED)
 	plan_free(plan);
 }
 
+static void a_loss_is_not_noise_where_the_range_allowed_a_gain(void **state G_GNUC_UNUSED)
+{
+	static const char *const removes[] = {NULL};
+	const double plain[] = {100, 101, 99, 100}, changed[] = {90, 90, 90, 91};
+	json_auto_t *report = parse_json("{'tps':100}");
+	const struct proof_runs runs = {
+		.removes = removes,
+		.prediction = {.tps = 150, .low_tps = 85, .high_tps = 200},
+		.plain = {plain, G_N_ELEMENTS(plain)},
+		.changed = {changed, G_N_ELEMENTS(changed)},
+		.took_effect = true,
+	};
+	json_auto_t *proof = proof_of_experiment(report, "idle_exit", &runs);
+
+	assert_string_equal(get_string(proof, "verdict"), "refuted");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -206,6 +223,7 @@ int main(void)
 		cmocka_unit_test(pointless_changes_are_refused),
 		cmocka_unit_test(the_governor_is_put_back),
 		cmocka_unit_test(the_servers_cpus_are_put_back),
+		cmocka_unit_test(a_loss_is_not_noise_where_the_range_allowed_a_gain),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -183,6 +183,19 @@ static void a_series_shows_its_median_run_and_averages_whole_runs_only(G_GNUC_UN
 	json_decref(report);
 }
 
+static void an_interrupted_run_can_miss_its_rate(G_GNUC_UNUSED void **state)
+{
+	for (int rate = 1000; rate <= 5000; rate += 4000) {
+		struct synthetic *synthetic = synthetic_new();
+		json_auto_t *report = NULL;
+
+		synthetic_facts(synthetic, "{'pgbench.rate':%d}", rate);
+		synthetic_steady(synthetic, 2, 1, "{'server.cpu':1000}");
+		report = report_and_free(synthetic_cut_short(synthetic));
+		assert_int_equal(get_bool(report, "paced"), rate == 1000);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -195,6 +208,7 @@ int main(void)
 		cmocka_unit_test(cost_drops_and_blind_spots_are_shown),
 		cmocka_unit_test(hostile_names_stay_text_within_80_columns),
 		cmocka_unit_test(a_series_shows_its_median_run_and_averages_whole_runs_only),
+		cmocka_unit_test(an_interrupted_run_can_miss_its_rate),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
-/* What cause ids mean to a reader. */
+/* What cause ids mean, to a reader and to the analyses. The answers stand in cause_table.c. */
 #pragma once
+#include <stdbool.h>
+#include <stddef.h>
 
 /* Plain words for any id, known or not, such as "waking an idle core, client". g_free() it. */
 char *cause_label(const char *id);
@@ -25,3 +27,45 @@ char *cause_lead_label(const char *id);
 
 /* How to remove it by hand, in whole sentences; never NULL. */
 const char *cause_advice(const char *id);
+
+/* The class that gives it its colour in HTML. Related causes share a hue. */
+const char *cause_colour(const char *id);
+
+/* What a root's time takes up in the queueing model. */
+enum cause_demand {
+	DEMAND_NONE, /* a plain delay */
+	DEMAND_SERVER_CPU,
+	DEMAND_CLIENT_CPU,
+	DEMAND_IDLE_EXIT,
+	DEMAND_FLUSH,
+	DEMAND_SERVER_NEIGHBOUR, /* stretches the server's CPU time */
+	DEMAND_CLIENT_NEIGHBOUR,
+	DEMAND_QUOTA,
+	DEMAND_STALL, /* a share of the run's time, whatever the TPS */
+	DEMAND_FINISHED,
+	DEMAND_COUNT,
+};
+
+enum cause_demand cause_demand(const char *id);
+
+enum cause_trait {
+	SCALES_WITH_CPU = 1 << 0, /* shrinks in step when every piece of work gets cheaper */
+	HOLDS_THREAD = 1 << 1,	  /* keeps a pgbench thread from the replies that wait for it */
+	IMPOSED_BY_HOST = 1 << 2, /* and so no sign of a server that is warming up */
+	FLUSHES_WAL = 1 << 3,
+};
+
+bool cause_has_trait(const char *id, enum cause_trait trait);
+
+/* Roots that have one remedy between them, and so are removed together or not at all. */
+struct root_group {
+	const char *id;
+	const char *label;
+	bool changes_the_rest; /* its remedy alters other rows too, so the gain is unknown */
+};
+
+/* The group with this id, or with this root in it; else NULL. */
+const struct root_group *root_group_find(const char *id);
+
+/* The id of the root that stands for the group. */
+const char *root_group_example(const struct root_group *group);

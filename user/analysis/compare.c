@@ -1,7 +1,6 @@
 #include "analysis/compare.h"
 
 #include "analysis/compare/comparison.h"
-#include "base/log.h"
 
 /* These run for the client count that the document is about, and not for the rest of a sweep. */
 static void (*const sections[])(struct comparison *comparison) = {
@@ -63,21 +62,21 @@ static GPtrArray *compare_each_count(GPtrArray *const trials[SIDES], double marg
 	return points;
 }
 
-static bool has_usable_run(const GPtrArray *trials, int side)
+/* NULL if it has one. */
+static char *lack_of_usable_run(const GPtrArray *trials, int side)
 {
 	const struct trial *trial = NULL;
 
 	for (guint i = 0; i < trials->len; i++) {
 		trial = trials->pdata[i];
 		if (!trial->excluded)
-			return true;
+			return NULL;
 	}
-	log_error("side %s has no run to compare", SIDE_NAME(side));
-	if (trial)
-		log_detail("The last run in \"%s\" cannot be used: %s.", trial->file,
-			   trial->excluded);
-	log_hint("Record one with: pgtrace run -o FILE -- pgbench ...");
-	return false;
+	if (!trial)
+		return g_strdup_printf("side %s has no run to compare", SIDE_NAME(side));
+	return g_strdup_printf(
+		"side %s has no run to compare: the last run in \"%s\" cannot be used: %s",
+		SIDE_NAME(side), trial->file, trial->excluded);
 }
 
 static GHashTable *used_trials(const GPtrArray *points, int side)
@@ -121,7 +120,8 @@ static void list_runs(json_t *runs, const GPtrArray *trials, const GPtrArray *po
 	}
 }
 
-json_t *compare_recordings(const GPtrArray *a, const GPtrArray *b, double margin_percent)
+json_t *compare_recordings(const GPtrArray *a, const GPtrArray *b, double margin_percent,
+			   char **problem)
 {
 	g_autoptr(GPtrArray) trials_a = trials_of_recordings(a);
 	g_autoptr(GPtrArray) trials_b = trials_of_recordings(b);
@@ -129,7 +129,8 @@ json_t *compare_recordings(const GPtrArray *a, const GPtrArray *b, double margin
 	g_autoptr(GPtrArray) points = NULL;
 	struct comparison *chosen;
 
-	if (!has_usable_run(trials_a, SIDE_A) || !has_usable_run(trials_b, SIDE_B))
+	*problem = lack_of_usable_run(trials_a, SIDE_A) ?: lack_of_usable_run(trials_b, SIDE_B);
+	if (*problem)
 		return NULL;
 	points = compare_each_count(trials, margin_percent / 100);
 

@@ -4,8 +4,10 @@
 
 #define DEFAULT_MARGIN_PERCENT 2.0
 
-/* `a` and `b` hold struct recording *. Returns NULL after logging that a side has no usable run. */
-json_t *compare_recordings(const GPtrArray *a, const GPtrArray *b, double margin_percent);
+/* `a` and `b` hold struct recording *. If a side has no usable run, returns NULL and a `problem` to
+ * g_free(). */
+json_t *compare_recordings(const GPtrArray *a, const GPtrArray *b, double margin_percent,
+			   char **problem);
 
 /*
  * The label by which runs of one round find each other again, in whichever files they are.

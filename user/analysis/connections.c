@@ -5,6 +5,7 @@
 #include "analysis/profile.h"
 #include "analysis/sections.h"
 
+#define SUPERLINEAR_EXPONENT 1.15
 #define MAX_PARTS 32
 #define MAX_FUNCTIONS 10
 #define LEAST_SAMPLES 10
@@ -261,6 +262,7 @@ void connections_describe_growth(json_t *series, const struct recording *recordi
 			fit_add(&fit, get_number(point, "clients"), ms);
 		}
 		set_number(growth, "exponent", fit_exponent(&fit));
+		set_bool(growth, "superlinear", fit_exponent(&fit) >= SUPERLINEAR_EXPONENT);
 		add_growing_parts(growth, points);
 		add_growing_functions(growth, points);
 	}

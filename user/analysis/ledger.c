@@ -166,13 +166,14 @@ static void count_transactions(struct ledger *ledger, const json_t *summary,
 }
 
 /* Arrivals under --rate are Poisson, so a short run may miss the rate by chance. */
-static bool rate_is_met(const struct run *run)
+static bool rate_is_met(const struct run *run, const struct ledger *ledger)
 {
 	const json_t *summary = run_last_record(run, "pgbench");
 	double rate = get_number(run->facts, "pgbench.rate");
-	double slack = 0.03 + 4 / sqrt(get_number(summary, "transactions"));
+	double slack =
+		0.03 + 4 / sqrt(get_number_or(summary, "transactions", ledger->transactions));
 
-	return rate > 0 && !(get_number(summary, "tps") < rate * (1 - slack));
+	return rate > 0 && !(get_number_or(summary, "tps", ledger->tps) < rate * (1 - slack));
 }
 
 /* Half of a 95% interval for a name's share of traced time: a ratio estimate over intervals. */
@@ -351,8 +352,8 @@ struct ledger *ledger_build_counted(const struct run *run, struct time_range ran
 	ledger->window_s = totals.window_ns > 0 ? totals.window_ns / 1e9 : NAN;
 	ledger->traced_share = totals.window_ns > 0 ? totals.traced.sum / totals.window_ns : 0;
 	ledger->counts = scaled_counts(&totals, ledger->traced_share);
-	ledger->paced = rate_is_met(run);
 	count_transactions(ledger, run_last_record(run, "pgbench"), range, counting);
+	ledger->paced = rate_is_met(run, ledger);
 	count_clients(ledger, run, &totals);
 	ledger->cycle_us = ledger->tps > 0 ? 1e6 * ledger->clients / ledger->tps : NAN;
 

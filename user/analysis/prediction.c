@@ -31,8 +31,10 @@ static const char *const limit_names[] = {
 
 static const char *find_obstacle(const struct run *run, const struct ledger *ledger)
 {
-	if (get_number(run->facts, "pgbench.rate") > 0)
+	if (ledger->paced)
 		return "--rate sets the TPS, so a root costs latency and lag instead";
+	if (get_number(run->facts, "pgbench.rate") > 0)
+		return "--rate would cap the gain; run without it";
 	if (ledger->clients_inferred || g_strcmp0(get_string(run->start, "mode"), "attach") == 0)
 		return "the clients were not pgbench's, so their pace is unknown";
 	if (!(ledger->clients >= 1 && ledger->tps > 0 && ledger->cycle_us > 0 &&

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analysis/causes.h"
-#include "analysis/root_groups.h"
 #include "base/text.h"
 
 #define PROOF_SCHEMA 1
@@ -53,7 +52,7 @@ static void set_instructions(json_t *proof, const json_t *report, const char *ca
 {
 	const struct root_group *group = root_group_find(cause);
 	bool is_group = group && strcmp(group->id, cause) == 0;
-	const char *advice = cause_advice(is_group ? group->prefixes[0] : cause);
+	const char *advice = cause_advice(is_group ? root_group_example(group) : cause);
 	const json_t *root = root_behind(report, cause);
 
 	if (root)
@@ -154,7 +153,9 @@ static const char *judge(struct estimate measured, double predicted_low, double 
 		return gained ? "overestimated" : "refuted";
 	if (measured.low > predicted_high)
 		return "underestimated";
-	return gained || (lost && predicted_high < 0) ? "confirmed" : "undecided";
+	if (lost)
+		return predicted_high < 0 ? "confirmed" : "refuted";
+	return gained ? "confirmed" : "undecided";
 }
 
 static void set_measured(json_t *proof, const struct proof_runs *runs, struct estimate change)

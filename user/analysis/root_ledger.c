@@ -2,18 +2,15 @@
 
 #include <string.h>
 
+#include "analysis/causes.h"
 #include "base/text.h"
 
-/* What keeps a pgbench thread from the replies that wait for it. */
-static const char *const thread_work[] = {"client.cpu", "client.sched", "client.blocked", "connect",
-					  NULL};
-
-/* The rows into which running time divides, besides user and kernel time. */
-static const char *const server_cpu[] = {"server.cpu", NULL};
-static const char *const client_cpu[] = {"client.cpu", NULL};
+/* More rows than this of one kind come from no real run, and would multiply the flows. */
+#define MAX_SHARES 24
 
 struct builder {
 	struct root_ledger *roots;
+	bool is_sampled;	   /* under --duty */
 	GHashTable *ends_of_cause; /* id -> GPtrArray of struct chain_end * */
 	GArray *server_cpu, *client_cpu,
 		*thread_work; /* struct ledger_row, with shares for times */
@@ -39,10 +36,22 @@ static const char *root_of_row(const char *id)
 	return id;
 }
 
-/* More rows than this under the prefixes come from no real run, and would multiply the flows. */
-#define MAX_SHARES 24
+static bool is_server_cpu(const char *id)
+{
+	return id_is_under(id, "server.cpu");
+}
 
-static GArray *shares_under(const struct ledger *ledger, const char *const *prefixes)
+static bool is_client_cpu(const char *id)
+{
+	return id_is_under(id, "client.cpu");
+}
+
+static bool is_thread_work(const char *id)
+{
+	return cause_has_trait(id, HOLDS_THREAD);
+}
+
+static GArray *shares_of(const struct ledger *ledger, bool (*counts)(const char *id))
 {
 	GArray *shares = g_array_new(false, false, sizeof(struct ledger_row));
 	double total = 0;
@@ -50,7 +59,7 @@ static GArray *shares_under(const struct ledger *ledger, const char *const *pref
 	for (guint i = 0; i < ledger->rows->len && shares->len < MAX_SHARES; i++) {
 		const struct ledger_row *row = &g_array_index(ledger->rows, struct ledger_row, i);
 
-		if (id_is_under_any(row->id, prefixes) && row->us_per_tx > 0) {
+		if (counts(row->id) && row->us_per_tx > 0) {
 			g_array_append_val(shares, *row);
 			total += row->us_per_tx;
 		}
@@ -120,7 +129,7 @@ static void add_row(struct builder *builder, const struct ledger_row *row)
 
 	flow.us_per_tx = row->us_per_tx;
 	/* Only the line between user and kernel time is estimated, not their sum. */
-	flow.is_estimated = row->estimated && flow.root == row->id;
+	flow.is_estimated = row->estimated && (builder->is_sampled || flow.root == row->id);
 	if (ends)
 		divide_by_chains(builder, flow, ends);
 	else if (state_ahead_in_queue(row->id))
@@ -189,9 +198,10 @@ struct root_ledger *root_ledger_build(const struct run *run, struct time_range r
 	struct root_ledger *roots = g_new0(struct root_ledger, 1);
 	struct builder builder = {
 		.roots = roots,
-		.server_cpu = shares_under(ledger, server_cpu),
-		.client_cpu = shares_under(ledger, client_cpu),
-		.thread_work = shares_under(ledger, thread_work),
+		.is_sampled = ledger->traced_share < 1,
+		.server_cpu = shares_of(ledger, is_server_cpu),
+		.client_cpu = shares_of(ledger, is_client_cpu),
+		.thread_work = shares_of(ledger, is_thread_work),
 	};
 
 	roots->flows = g_array_new(false, false, sizeof(struct flow));

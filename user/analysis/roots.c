@@ -5,7 +5,6 @@
 
 #include "analysis/causes.h"
 #include "analysis/prediction.h"
-#include "analysis/root_groups.h"
 #include "analysis/sections.h"
 
 /* Smaller roots than these get no prediction: each costs a pass over the whole ledger. */
@@ -147,9 +146,11 @@ static void add_prediction(const struct section *section, json_t *row, const str
 {
 	const char *const ids[] = {root->id, NULL};
 	struct prediction prediction = NO_PREDICTION;
+	const struct root_group *group = root_group_find(root->id);
 	struct change change = {.roots = ids};
 
-	if (rank < MAX_PREDICTIONS && strcmp(root->id, "unaccounted") != 0)
+	if (rank < MAX_PREDICTIONS && strcmp(root->id, "unaccounted") != 0 &&
+	    !(group && group->changes_the_rest))
 		prediction = predict(section->predictor, &change);
 	prediction_set_keys(row, &prediction);
 	/* Nobody gets rid of all CPU time, so the figure that matters is for a part of it. */
@@ -176,32 +177,48 @@ static void add_root(const struct section *section, guint rank)
 
 static void add_group(const struct section *section, const struct root_group *group)
 {
-	const struct change change = {.roots = group->prefixes, .takes_prefixes = true};
-	json_t *members = json_array(), *row;
+	g_autoptr(GPtrArray) ids = g_ptr_array_new();
 	double us_per_tx = 0, largest_us = 0;
-	struct prediction prediction;
+	struct prediction prediction = NO_PREDICTION;
+	json_t *row;
 
 	for (guint i = 0; i < section->roots->roots->len; i++) {
 		const struct root *root = &g_array_index(section->roots->roots, struct root, i);
 
-		if (change_touches(&change, root->id)) {
-			json_array_append_new(members, new_string(root->id));
+		if (root_group_find(root->id) == group) {
+			g_ptr_array_add(ids, (void *)root->id);
 			us_per_tx += root->us_per_tx;
 			largest_us = fmax(largest_us, root->us_per_tx);
 		}
 	}
-	if (!(largest_us < GROUP_DOMINANCE * us_per_tx)) {
-		json_decref(members);
+	if (!(largest_us < GROUP_DOMINANCE * us_per_tx))
 		return;
-	}
 	row = append_object(child_array(section->analysis->report, "root_groups"));
 	set_string(row, "id", group->id);
 	set_string(row, "label", group->label);
-	json_object_set_new(row, "roots", members);
+	for (guint i = 0; i < ids->len; i++)
+		json_array_append_new(child_array(row, "roots"), new_string(ids->pdata[i]));
 	set_number(row, "us_per_tx", us_per_tx);
 	set_number(row, "share", us_per_tx / section->analysis->ledger->cycle_us);
-	prediction = group->changes_the_rest ? NO_PREDICTION : predict(section->predictor, &change);
+	g_ptr_array_add(ids, NULL);
+	if (!group->changes_the_rest)
+		prediction = predict(section->predictor,
+				     &(struct change){.roots = (const char **)ids->pdata});
 	prediction_set_keys(row, &prediction);
+}
+
+static void add_groups(const struct section *section)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < section->roots->roots->len; i++) {
+		const struct root_group *group =
+			root_group_find(g_array_index(section->roots->roots, struct root, i).id);
+
+		if (group && g_hash_table_add(seen, (void *)group))
+			add_group(section, group);
+	}
+	sort_by_number(child_array(section->analysis->report, "root_groups"), "us_per_tx");
 }
 
 static void add_summary(const struct section *section)
@@ -238,9 +255,7 @@ void analyse_roots(struct analysis *analysis)
 	section.predictor = predictor_new(analysis->run, analysis->range, ledger, section.roots);
 	for (guint rank = 0; rank < section.roots->roots->len; rank++)
 		add_root(&section, rank);
-	for (const struct root_group *group = root_groups; group->id; group++)
-		add_group(&section, group);
-	sort_by_number(child_array(analysis->report, "root_groups"), "us_per_tx");
+	add_groups(&section);
 	add_summary(&section);
 	predictor_free(section.predictor);
 	root_ledger_free(section.roots);

@@ -38,7 +38,7 @@ static void note_assumed_gap(const struct run *run, json_t *latency, GString *no
 	add_number(latency, "error", gap_us / get_number(latency, "p50"));
 	g_string_append_printf(note,
 			       "A client's wait for its thread between transactions is left out by "
-			       "an estimate, of %s each. ",
+			       "an estimate, of %s each; a rare long wait stays in. ",
 			       figure_duration(gap_us).text);
 }
 

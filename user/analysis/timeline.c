@@ -246,17 +246,6 @@ static void write_message(json_t *entry, const struct episode *episode)
 		   figure_percent(get_number(cause, "baseline_share")).text);
 }
 
-static bool lies_outside_the_server(const json_t *cause)
-{
-	static const char *const outside[] = {".runqueue.other", ".steal", ".throttled"};
-
-	for (size_t index = 0; index < G_N_ELEMENTS(outside); index++) {
-		if (g_str_has_suffix(get_string_or(cause, "id", ""), outside[index]))
-			return true;
-	}
-	return false;
-}
-
 /* Takes the reference to `cause`. */
 static void add_episode(struct timeline *timeline, struct episode *episode, json_t *cause)
 {
@@ -274,7 +263,8 @@ static void add_episode(struct timeline *timeline, struct episode *episode, json
 		json_decref(cause);
 		return;
 	}
-	if (episode->kind == EPISODE_WARM_UP && lies_outside_the_server(cause))
+	if (episode->kind == EPISODE_WARM_UP &&
+	    cause_has_trait(get_string_or(cause, "id", ""), IMPOSED_BY_HOST))
 		episode->kind = EPISODE_STEP;
 	entry = append_object(child_array(timeline->out, "episodes"));
 	set_string(entry, "kind", kinds[episode->kind]);
@@ -298,7 +288,8 @@ static bool is_explained(const json_t *episodes, const json_t *event)
 		struct time_range when = {get_number(episode, "start_s"),
 					  get_number(episode, "end_s")};
 
-		if (json_is_object(cause) && !lies_outside_the_server(cause) &&
+		if (json_is_object(cause) &&
+		    !cause_has_trait(get_string_or(cause, "id", ""), IMPOSED_BY_HOST) &&
 		    event_overlaps(event, when))
 			return true;
 	}
@@ -331,7 +322,7 @@ static void add_dips_at_events(struct timeline *timeline, const GArray *bins)
 		cause = find_cause(timeline, &episode);
 		if (get_number(cause, "share") - get_number(cause, "baseline_share") >=
 			    CLEAR_RISE &&
-		    !lies_outside_the_server(cause))
+		    !cause_has_trait(get_string_or(cause, "id", ""), IMPOSED_BY_HOST))
 			add_episode(timeline, &episode, cause);
 		else
 			json_decref(cause);

@@ -1,18 +1,11 @@
 /* What tracing cost this run, from the time that its programs and pgtrace itself used. */
+#include "analysis/causes.h"
 #include "analysis/sections.h"
-#include "base/text.h"
 
 #define METHOD "estimated by timing the BPF programs in this run"
 
 /* What tracing brings into the caches, the benchmark has to bring back: at most as much again. */
 #define MOST_WITH_SIDE_EFFECTS 2
-
-/* Rows that shrink in step when every piece of work gets cheaper. */
-static const char *const scales_with_cpu[] = {
-	"server.cpu",	"client.cpu", "server.sched.runqueue",	"client.sched.runqueue",
-	"client.queue", "connect",    "server.sched.throttled", "client.sched.throttled",
-	NULL,
-};
 
 /* Roots have handed lock waits on to the work or the sleep behind them, so they come first. */
 static double share_that_scales(const struct analysis *analysis)
@@ -25,7 +18,7 @@ static double share_that_scales(const struct analysis *analysis)
 	if (!json_array_size(rows))
 		rows = json_object_get(analysis->report, "causes");
 	json_array_foreach(rows, index, row) {
-		if (id_is_under_any(get_string_or(row, "id", ""), scales_with_cpu))
+		if (cause_has_trait(get_string_or(row, "id", ""), SCALES_WITH_CPU))
 			us += get_number_or(row, "us_per_tx", 0);
 	}
 	return us / analysis->ledger->cycle_us;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/causes.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/procfs_parse.h"
@@ -28,28 +29,17 @@ enum account {
 	ACCOUNT_COUNT,
 };
 
-/* The first row that a root lies under decides; any other root is a plain delay. */
-static const struct {
-	const char *prefix;
-	int account;
-} accounts[] = {
-	{"server.cpu", PART_SERVER_CPU},
-	{"client.cpu", PART_CLIENT_CPU},
-	{"server.sched.idle_exit", PART_IDLE_EXIT},
-	{"client.sched.idle_exit", PART_IDLE_EXIT},
-	{"server.sched.runqueue", ACCOUNT_SERVER_NEIGHBOUR},
-	{"client.sched.runqueue", ACCOUNT_CLIENT_NEIGHBOUR},
-	{"server.sched.throttled", ACCOUNT_THROTTLED},
-	{"client.sched.throttled", ACCOUNT_STALLED},
-	{"server.wait.io.walsync", PART_FLUSH},
-	{"server.wait.io.walwrite", PART_FLUSH},
-	{"server.blocked.fdatasync", PART_FLUSH},
-	{"client.finished", ACCOUNT_FINISHED},
-	{"connect.client", PART_CLIENT_CPU},
-	{"connect.postmaster", PART_SERVER_CPU},
-	{"connect.authentication", PART_SERVER_CPU},
-	{"connect.startup.cpu", PART_SERVER_CPU},
-	{"connect.startup.page_fault", PART_SERVER_CPU},
+static const int accounts[DEMAND_COUNT] = {
+	[DEMAND_NONE] = PART_DELAY,
+	[DEMAND_SERVER_CPU] = PART_SERVER_CPU,
+	[DEMAND_CLIENT_CPU] = PART_CLIENT_CPU,
+	[DEMAND_IDLE_EXIT] = PART_IDLE_EXIT,
+	[DEMAND_FLUSH] = PART_FLUSH,
+	[DEMAND_SERVER_NEIGHBOUR] = ACCOUNT_SERVER_NEIGHBOUR,
+	[DEMAND_CLIENT_NEIGHBOUR] = ACCOUNT_CLIENT_NEIGHBOUR,
+	[DEMAND_QUOTA] = ACCOUNT_THROTTLED,
+	[DEMAND_STALL] = ACCOUNT_STALLED,
+	[DEMAND_FINISHED] = ACCOUNT_FINISHED,
 };
 
 /* Microseconds per transaction. */
@@ -62,11 +52,7 @@ struct totals {
 
 static int account_of(const char *root)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(accounts); i++) {
-		if (id_is_under(root, accounts[i].prefix))
-			return accounts[i].account;
-	}
-	return PART_DELAY;
+	return accounts[cause_demand(root)];
 }
 
 /* A neighbour stretches a lock holder's CPU time; to the lock, anything else is a delay. */

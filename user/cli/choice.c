@@ -1,7 +1,7 @@
 #include "cli/choice.h"
 
 #include "analysis/proof.h"
-#include "analysis/root_groups.h"
+#include "analysis/causes.h"
 #include "analysis/roots.h"
 #include "base/log.h"
 
@@ -24,7 +24,7 @@ static bool addresses(const struct intervention *intervention, const char *cause
 {
 	const struct root_group *group = root_group_find(cause);
 
-	return intervention_addresses(intervention, group ? group->prefixes[0] : cause);
+	return intervention_addresses(intervention, group ? root_group_example(group) : cause);
 }
 
 static void pass_over(struct choice *choice, const struct intervention *intervention,

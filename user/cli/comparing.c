@@ -19,8 +19,13 @@ bool comparing_check(comparing_options *options)
 
 int comparing_print(const comparing_options *options, const GPtrArray *a, const GPtrArray *b)
 {
-	json_auto_t *document = compare_recordings(a, b, options->margin_percent);
+	g_autofree char *problem = NULL;
+	json_auto_t *document = compare_recordings(a, b, options->margin_percent, &problem);
 
+	if (problem) {
+		log_error("%s", problem);
+		log_hint("Record one with: pgtrace run -o FILE -- pgbench ...");
+	}
 	if (!document || render_document(stdout, options->format, document) != 0)
 		return EXIT_PGTRACE_FAILED;
 	return 0;

@@ -44,7 +44,7 @@ const char *state_ahead_in_queue(const char *cause)
 {
 	if (state_kind_of(cause) != STATE_RUN_QUEUE)
 		return NULL;
-	if (g_str_has_suffix(cause, ".server") || g_str_has_suffix(cause, ".background"))
+	if (g_str_has_suffix(cause, ".server"))
 		return "server.cpu";
 	return g_str_has_suffix(cause, ".client") ? "client.cpu" : NULL;
 }

@@ -46,23 +46,18 @@ static void print_slowest(struct page *page, const json_t *causes)
 {
 	double a = sum_of_numbers(causes, "slowest_us_a"),
 	       b = sum_of_numbers(causes, "slowest_us_b");
-	const json_t *cause, *interval;
+	const json_t *cause;
 	size_t index;
 
 	json_array_foreach(causes, index, cause) {
 		if (get_number(cause, "delta_us") * (b - a) <= 0)
 			continue;
-		interval = json_object_get(cause, "interval_us");
 		page_field(page, "Slowest 1%", "%s -> %s, most of all from %s (%s -> %s)%s",
 			   figure_duration(a).text, figure_duration(b).text,
 			   get_string(cause, "label"),
 			   figure_duration(get_number(cause, "slowest_us_a")).text,
 			   figure_duration(get_number(cause, "slowest_us_b")).text,
-			   json_number_value(json_array_get(interval, 0)) *
-						   json_number_value(json_array_get(interval, 1)) <
-					   0
-				   ? "; this may be noise"
-				   : "");
+			   get_bool(cause, "may_be_noise") ? "; this may be noise" : "");
 		return;
 	}
 }

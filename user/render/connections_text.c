@@ -4,7 +4,6 @@
 #include "render/sections.h"
 
 #define NOTABLE_MS 100
-#define NOTABLE_EXPONENT 1.15
 #define MAX_GROWING 3
 #define SMALLEST_GROWTH 0.1
 
@@ -68,13 +67,13 @@ void print_connection_growth(struct page *page, const json_t *report)
 	page_paragraph(
 		page, "Initial connection time grows as clients^%.2f, %s: %s for %s and %s for %s.",
 		exponent,
-		exponent >= NOTABLE_EXPONENT ? "faster than their number"
-					     : "no faster than their number",
+		get_bool(growth, "superlinear") ? "faster than their number"
+						: "no faster than their number",
 		figure_duration(1e3 * get_number(fewest, "total_ms")).text,
 		figure_count(get_number(fewest, "clients")).text,
 		figure_duration(1e3 * get_number(most, "total_ms")).text,
 		figure_count(get_number(most, "clients")).text);
-	if (exponent >= NOTABLE_EXPONENT) {
+	if (get_bool(growth, "superlinear")) {
 		print_growing(page, "part that grows", json_object_get(growth, "parts"));
 		print_growing(page, "function that grows", json_object_get(growth, "functions"));
 	}

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "render/html/markup.h"
-#include "render/html/palette.h"
+#include "analysis/causes.h"
 #include "render/layout.h"
 
 #define GAP 2

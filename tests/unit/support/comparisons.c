@@ -58,7 +58,8 @@ static void assert_effects_close(const json_t *document, const char *key)
 
 json_t *compare_sides(GPtrArray *a, GPtrArray *b)
 {
-	json_t *document = compare_recordings(a, b, DEFAULT_MARGIN_PERCENT);
+	g_autofree char *problem = NULL;
+	json_t *document = compare_recordings(a, b, DEFAULT_MARGIN_PERCENT, &problem);
 	g_autofree char *text = rendered(document, FORMAT_TEXT);
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 

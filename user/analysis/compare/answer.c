@@ -3,22 +3,11 @@
 #include <string.h>
 
 #include "analysis/compare/comparison.h"
+#include "analysis/report.h"
 #include "base/figure.h"
 #include "base/text.h"
 
 #define LONGEST_VALUE 40
-
-G_GNUC_PRINTF(2, 3)
-static void say(json_t *document, const char *format, ...)
-{
-	g_autofree char *sentence = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	sentence = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	json_array_append_new(child_array(document, "answer"), new_string(sentence));
-}
 
 static bool has_verdict(const json_t *document, enum verdict verdict)
 {
@@ -130,7 +119,7 @@ static void warn_of_other_workload(struct comparison *comparison)
 			append_difference(list, difference);
 	}
 	if (list->len > 0)
-		add_warning(comparison, "not_comparable",
+		report_warn(comparison->document, "not_comparable",
 			    "The workloads are not comparable. They differ in: %s.", list->str);
 }
 
@@ -147,12 +136,12 @@ static void say_suspects(json_t *document, const json_t *lead)
 		}
 	}
 	if (list->len > 0)
-		say(document, "%s on it: %s.",
-		    json_array_size(suspects) > 1 ? "Differences that bear"
-						  : "The difference that bears",
-		    list->str);
+		report_say(document, "%s on it: %s.",
+			   json_array_size(suspects) > 1 ? "Differences that bear"
+							 : "The difference that bears",
+			   list->str);
 	else if (!get_string(lead, "process"))
-		say(document, "No recorded difference between the set-ups bears on it.");
+		report_say(document, "No recorded difference between the set-ups bears on it.");
 }
 
 static char *name_family(const json_t *family)
@@ -187,36 +176,38 @@ static void say_lead(json_t *document, const json_t *lead)
 	double share = get_number(lead, "share");
 
 	if (g_strcmp0(get_string(lead, "id"), "unaccounted") == 0) {
-		say(document,
-		    "The largest part of the gap is time that pgtrace could not account for.");
+		report_say(
+			document,
+			"The largest part of the gap is time that pgtrace could not account for.");
 		return;
 	}
-	say(document, "%s the gap is %s.",
-	    share > 1.25  ? "More than all of"
-	    : share > 0.5 ? "Most of"
-			  : "The largest part of",
-	    cause);
+	report_say(document, "%s the gap is %s.",
+		   share > 1.25	 ? "More than all of"
+		   : share > 0.5 ? "Most of"
+				 : "The largest part of",
+		   cause);
 	if (symptom) {
 		g_autofree char *name = name_family(symptom);
 
-		say(document, "It shows up as %s.", name);
+		report_say(document, "It shows up as %s.", name);
 	}
 	say_suspects(document, lead);
 	if (json_object_get(lead, "waits_for"))
-		say(document, "At the root of these waits is %s.",
-		    get_string(json_object_get(lead, "waits_for"), "label"));
+		report_say(document, "At the root of these waits is %s.",
+			   get_string(json_object_get(lead, "waits_for"), "label"));
 }
 
 static void say_server_change(json_t *document, const json_t *lead)
 {
 	g_autofree char *change = NULL;
 
-	say(document, "An attach does not see the clients, so the gap in TPS may be theirs, and "
-		      "only time in the server is compared.");
+	report_say(document,
+		   "An attach does not see the clients, so the gap in TPS may be theirs, and "
+		   "only time in the server is compared.");
 	if (!json_is_object(lead) || get_bool(lead, "may_be_noise"))
 		return;
 	change = describe_family(lead);
-	say(document, "The largest change is in %s.", change);
+	report_say(document, "The largest change is in %s.", change);
 	say_suspects(document, lead);
 }
 
@@ -224,14 +215,14 @@ static void say_common_bottleneck(json_t *document, const json_t *bulk)
 {
 	const json_t *dwarfed = json_object_get(bulk, "dwarfs");
 
-	say(document, "Both sides spend %s of their time or more on one thing: %s.",
-	    figure_percent(get_number(bulk, "share")).text, get_string(bulk, "label"));
+	report_say(document, "Both sides spend %s of their time or more on one thing: %s.",
+		   figure_percent(get_number(bulk, "share")).text, get_string(bulk, "label"));
 	if (json_is_object(dwarfed)) {
 		g_autofree char *change = describe_family(dwarfed);
 
-		say(document, "That dwarfs the change in %s.", change);
+		report_say(document, "That dwarfs the change in %s.", change);
 	} else {
-		say(document, "That leaves little room for a difference elsewhere to show.");
+		report_say(document, "That leaves little room for a difference elsewhere to show.");
 	}
 }
 
@@ -243,17 +234,17 @@ static void say_cause(const struct comparison *comparison)
 	bool has_gap = has_verdict(document, VERDICT_DIFFERENT) || !has_interval(document);
 
 	if (json_array_size(json_object_get(document, "causes")) == 0) {
-		say(document, "Causes are unknown: they need a traced run of each side.");
+		report_say(document, "Causes are unknown: they need a traced run of each side.");
 	} else if (comparison->server_only) {
 		say_server_change(document, lead);
 	} else if (has_gap && json_is_object(lead) && !get_bool(lead, "may_be_noise")) {
 		say_lead(document, lead);
 	} else if (has_gap) {
-		say(document, "No one cause stands out from the noise between runs.");
+		report_say(document, "No one cause stands out from the noise between runs.");
 	} else if (get_bool(lead, "is_clear") && !bulk) {
 		g_autofree char *change = describe_family(lead);
 
-		say(document, "The clearest change is in %s.", change);
+		report_say(document, "The clearest change is in %s.", change);
 	}
 	if (bulk)
 		say_common_bottleneck(document, bulk);
@@ -264,14 +255,15 @@ static void say_rate(const struct comparison *comparison)
 	json_t *document = comparison->document;
 
 	if (comparison->by_latency)
-		say(document,
-		    "Both sides met their --rate, so latency is compared and not TPS. Of "
-		    "that, schedule lag was %s in A and %s in B.",
-		    figure_duration(side_figure(document, SIDE_A, "lag_us")).text,
-		    figure_duration(side_figure(document, SIDE_B, "lag_us")).text);
+		report_say(document,
+			   "Both sides met their --rate, so latency is compared and not TPS. Of "
+			   "that, schedule lag was %s in A and %s in B.",
+			   figure_duration(side_figure(document, SIDE_A, "lag_us")).text,
+			   figure_duration(side_figure(document, SIDE_B, "lag_us")).text);
 	else if (comparison->throttled)
-		say(document, "A side that meets its --rate could have gone faster, so the gap in "
-			      "TPS is not one in capacity.");
+		report_say(document,
+			   "A side that meets its --rate could have gone faster, so the gap in "
+			   "TPS is not one in capacity.");
 }
 
 static void say_sweep(json_t *document)
@@ -287,8 +279,8 @@ static void say_sweep(json_t *document)
 					       get_number(point, "clients"));
 	}
 	if (different > 0)
-		say(document, "Of %zu client counts, the sides differ at %s.",
-		    json_array_size(points), counts->str);
+		report_say(document, "Of %zu client counts, the sides differ at %s.",
+			   json_array_size(points), counts->str);
 }
 
 void compare_answer(struct comparison *comparison)

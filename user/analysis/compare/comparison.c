@@ -35,17 +35,6 @@ double side_fact(const struct side *side, const char *key)
 	return count ? sum / count : NAN;
 }
 
-void add_warning(struct comparison *comparison, const char *id, const char *format, ...)
-{
-	json_t *warning = append_object(child_array(comparison->document, "warnings"));
-	va_list arguments;
-
-	set_string(warning, "id", id);
-	va_start(arguments, format);
-	set_vformat(warning, "message", format, arguments);
-	va_end(arguments);
-}
-
 void set_interval(json_t *object, const char *key, struct estimate estimate, double scale)
 {
 	double from = estimate.low * scale, to = estimate.high * scale;
@@ -229,8 +218,7 @@ struct comparison *comparison_new(GPtrArray *const trials[SIDES], const int clie
 	}
 	comparison->pairing = pair_rounds(sides);
 	choose_timed_runs(sides);
-	comparison->throttled = side_fact(&sides[SIDE_A], "pgbench.rate") > 0 ||
-				side_fact(&sides[SIDE_B], "pgbench.rate") > 0;
+	comparison->throttled = met_its_rate(&sides[SIDE_A]) || met_its_rate(&sides[SIDE_B]);
 	comparison->by_latency = met_its_rate(&sides[SIDE_A]) && met_its_rate(&sides[SIDE_B]);
 	comparison->margin = margin;
 	comparison->document = json_object();

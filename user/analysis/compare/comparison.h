@@ -28,7 +28,7 @@ struct side {
 struct comparison {
 	struct side sides[SIDES];
 	enum pairing pairing;
-	bool throttled;	  /* a side ran under --rate */
+	bool throttled;	  /* a side met its --rate */
 	bool by_latency;  /* both met their --rate, so TPS says nothing */
 	bool server_only; /* a side was attached to: its clients, and so its pace, are unknown */
 	double margin;
@@ -55,10 +55,6 @@ double trial_mean(const GPtrArray *trials, size_t offset);
 
 /* The mean of a numeric fact over the runs that recorded it, or NAN. */
 double side_fact(const struct side *side, const char *key);
-
-/* Something that the reader must know before trusting the figures. */
-void add_warning(struct comparison *comparison, const char *id, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
 
 /* [low, high] x scale, or null. */
 void set_interval(json_t *object, const char *key, struct estimate estimate, double scale);

@@ -4,6 +4,7 @@
 
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/fact_meanings.h"
+#include "analysis/report.h"
 #include "base/text.h"
 
 /* A cause is worth a suspect if it is at least this share of the largest. */
@@ -204,8 +205,8 @@ static void check_sides_are_uniform(struct comparison *comparison, const char *k
 
 		if (values->len > 1 &&
 		    (meaning->role == FACT_WORKLOAD || meaning->role == FACT_CHOICE))
-			add_warning(
-				comparison, "mixed_side",
+			report_warn(
+				comparison->document, "mixed_side",
 				"The runs of %s are not repeats of one set-up: they differ in %s.",
 				SIDE_NAME(s), meaning->label ? meaning->label : key);
 	}

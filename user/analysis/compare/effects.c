@@ -89,12 +89,13 @@ static void set_tps_effect(const struct comparison *comparison, json_t *row, str
 	set_interval(row, "interval_tps", effect, scale);
 }
 
-/* Rows that are no cause. Under --rate, pauses fill whatever time the work leaves. */
+/* Rows that are no cause. Where both sides meet their --rate, pauses fill whatever time the work
+ * leaves. */
 static bool is_slack(const struct comparison *comparison, const char *id)
 {
 	if (comparison->server_only) /* whatever else a side has, the other could not see */
 		return !g_str_has_prefix(id, "server");
-	return comparison->throttled &&
+	return comparison->by_latency &&
 	       (strcmp(id, "client.think") == 0 || strcmp(id, "client.finished") == 0);
 }
 

@@ -85,7 +85,15 @@ static json_t *leading_family(const json_t *rows)
 	json_t *sums = sum_families(rows);
 	double gap = total_effect(sums);
 	json_t *lead = gap == 0 ? NULL : json_incref(best_family(sums, share_of_gap, &gap));
+	const json_t *tracing = find_by_id(rows, "tracing");
+	double untraced_gap = gap + (tracing ? effect_of_row(tracing) : 0);
 
+	/* The headline is of the untraced runs. The causes explain only what the traced ones share.
+	 */
+	if (lead && untraced_gap * gap < 0)
+		set_bool(lead, "may_be_noise", true);
+	if (fabs(untraced_gap) > fabs(gap))
+		gap = copysign(untraced_gap, gap);
 	if (lead)
 		set_number(lead, "share", share_of_gap(lead, &gap));
 	json_decref(sums);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/compare/comparison.h"
+#include "analysis/report.h"
 
 static const char *const point_keys[] = {
 	"tps_a",   "tps_b", "runs_a", "runs_b", "metric", "change_percent", "interval_percent",
@@ -40,7 +41,7 @@ static void keep_warnings(struct comparison *comparison, const struct comparison
 	size_t index;
 
 	json_array_foreach(json_object_get(point->document, "warnings"), index, warning)
-		add_warning(comparison, get_string(warning, "id"), "With -c %.0f: %s",
+		report_warn(comparison->document, get_string(warning, "id"), "With -c %.0f: %s",
 			    point->sides[SIDE_A].clients, get_string(warning, "message"));
 }
 

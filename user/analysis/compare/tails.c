@@ -129,6 +129,7 @@ static void add_tail_cause(const struct comparison *comparison, json_t *causes, 
 	set_number(row, "slowest_us_b", sample_mean(in_b));
 	set_number(row, "delta_us", change.value);
 	set_interval(row, "interval_us", change, 1);
+	set_bool(row, "may_be_noise", !(change.low > 0 || change.high < 0));
 }
 
 static double size_of_change(const json_t *row)

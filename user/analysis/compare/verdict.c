@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/compare/comparison.h"
+#include "analysis/report.h"
 
 static double *judged_values(const struct comparison *comparison, const GPtrArray *trials)
 {
@@ -61,8 +62,8 @@ static void check_steadiness(struct comparison *comparison, int s, json_t *entry
 	set_number(entry, "spread_percent", 100 * sample_deviation(sample) / sample_mean(sample));
 	set_number(entry, "drift_percent", 100 * drift);
 	if (drift != 0)
-		add_warning(
-			comparison, "drift",
+		report_warn(
+			comparison->document, "drift",
 			"%s's %s drifted by %+.0f%% from first run to last. %s", SIDE_NAME(s),
 			comparison->by_latency ? "latency" : "TPS", 100 * drift,
 			comparison->pairing == PAIRED
@@ -89,8 +90,9 @@ static void describe_side(struct comparison *comparison, int s)
 		describe_tracing_cost(comparison, side, entry);
 	check_steadiness(comparison, s, entry);
 	if (first->client_count > 0 && !run_is_complete(first->run))
-		add_warning(comparison, "incomplete", "%s was cut short. Its transactions: %s.",
-			    SIDE_NAME(s), get_string_or(first->report, "denominator", "unknown"));
+		report_warn(comparison->document, "incomplete",
+			    "%s was cut short. Its transactions: %s.", SIDE_NAME(s),
+			    get_string_or(first->report, "denominator", "unknown"));
 }
 
 void compare_verdict(struct comparison *comparison)
@@ -115,7 +117,7 @@ void compare_verdict(struct comparison *comparison)
 	child_array(document, "warnings");
 	for_each_side(s) describe_side(comparison, s);
 	if (is_timed_untraced(a) != is_timed_untraced(b))
-		add_warning(comparison, "traced_against_untraced",
+		report_warn(comparison->document, "traced_against_untraced",
 			    "Only %s was traced, so the gap includes the cost of tracing.",
 			    SIDE_NAME(is_timed_untraced(a) ? SIDE_B : SIDE_A));
 }

@@ -1,6 +1,7 @@
 /* Findings about the server's build, settings and state. */
 #include <string.h>
 
+#include "analysis/causes.h"
 #include "analysis/findings/rules.h"
 #include "base/text.h"
 
@@ -41,7 +42,7 @@ static void find_large_data(const struct evidence *evidence, json_t *finding)
 				"server.wait.io.aioiocompletion", NULL);
 	g_autoptr(GString) text = NULL;
 
-	if (!(data_mb > buffers_mb) || (misses < NOTABLE_MISS_RATIO && !(waits >= SLIGHT_SHARE)))
+	if (!(data_mb > buffers_mb) || !(misses >= NOTABLE_MISS_RATIO || waits >= SLIGHT_SHARE))
 		return;
 	text = g_string_new(NULL);
 	g_string_printf(text, "The database has %.0f MB and shared_buffers %.0f MB", data_mb,
@@ -78,15 +79,6 @@ static void find_fresh_server(const struct evidence *evidence, json_t *finding)
 	set_string(finding, "fix", "Warm it up with a run that you discard.");
 }
 
-/* PostgreSQL 10 and 11 have no wait event for the flush, and backends sync nothing else. */
-static const char *const wal_flushes[] = {
-	"server.wait.io.walsync",
-	"server.wait.io.walwrite",
-	"server.wait.lwlock.walwrite",
-	"server.blocked.fdatasync",
-	NULL,
-};
-
 static double wal_flush_us(const json_t *rows)
 {
 	double us = 0;
@@ -94,7 +86,7 @@ static double wal_flush_us(const json_t *rows)
 	size_t index;
 
 	json_array_foreach(rows, index, row) {
-		if (id_is_under_any(get_string_or(row, "id", ""), wal_flushes))
+		if (cause_has_trait(get_string_or(row, "id", ""), FLUSHES_WAL))
 			us += get_number_or(row, "us_per_tx", 0);
 	}
 	return us;

@@ -87,7 +87,8 @@ static int64_t detach_what_is_done(struct hooks_state *hooks, struct capture *ca
 	/* Reads also tell a reply that waits from a client that is parked. */
 	if (!all_local || pgbench->sleeps || pgbench->rate > 0)
 		return 0;
-	hooks->samples_reads = pgbench->clients > pgbench->threads;
+	hooks->samples_reads = pgbench->clients > pgbench->threads &&
+			       bpf_program__autoload(skeleton->progs.on_receive);
 	hooks->verdict = GAP_NEEDS_TIMING; /* the first moments are not typical */
 	tracer_use_program(capture->tracer, skeleton->progs.on_receive, hooks->samples_reads);
 	return hooks->samples_reads ? monotonic_ns() + GAP_LOOK_NS : 0;

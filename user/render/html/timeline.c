@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "render/html/charts.h"
-#include "render/html/palette.h"
+#include "analysis/causes.h"
 #include "render/html/plot.h"
 
 #define MOST_EVENTS 40

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "render/compare_rows.h"
 #include "render/html/charts.h"
-#include "render/html/palette.h"
+#include "analysis/causes.h"
 #include "render/html/plot.h"
 
 static void open_bar(const struct plot *plot, const char *class, double from, double to)
