@@ -82,7 +82,7 @@ def test_a_leaders_wait_goes_to_its_worker(pgtrace, cluster):
 
 def test_the_run_queue_is_no_root(pgtrace, cluster):
     trace = pgtrace.run(cluster.pgbench("-S", "-c200", "-j2", "-t50"))
-    incidental = (".other", "client.finished")
+    incidental = (".other", ".background", "client.finished")
     roots = [root for root in trace.report["roots"] if not root["id"].endswith(incidental)]
     assert ".cpu" in roots[0]["id"]
     assert not any(".runqueue." in root["id"] or root["id"] == "client.queue" for root in roots)

@@ -270,6 +270,17 @@ static void upkeep_on_the_core_is_not_the_backends_work(void **state G_GNUC_UNUS
 	assert_float_equal(get_number(roots_main(report), "tps_if_removed"), 25000, 500);
 }
 
+static void parallel_workers_on_the_core_are_the_backends_work(void **state G_GNUC_UNUSED)
+{
+	json_auto_t *report = report_of(1, "{'host.cpus':1}",
+					"{'server.cpu':35,'server.sched.runqueue.background':55,"
+					"'server.wait.ipc.bgworkershutdown':10}",
+					NULL);
+
+	assert_string_equal(get_string(roots_main(report), "id"), "server.cpu");
+	assert_float_equal(get_number(roots_main(report), "us_per_tx"), 90, 0.1);
+}
+
 static void cpu_roots_are_estimates_under_duty(void **state G_GNUC_UNUSED)
 {
 	struct synthetic *synthetic = synthetic_new();
@@ -300,6 +311,7 @@ int main(void)
 		cmocka_unit_test(ranges_hold_their_predictions),
 		cmocka_unit_test(no_part_of_connecting_is_predicted),
 		cmocka_unit_test(upkeep_on_the_core_is_not_the_backends_work),
+		cmocka_unit_test(parallel_workers_on_the_core_are_the_backends_work),
 		cmocka_unit_test(cpu_roots_are_estimates_under_duty),
 	};
 

@@ -60,8 +60,8 @@ static const struct family neighbour = {
 static const struct family upkeep = {
 	.theme = "queued for a core behind the server's other processes",
 	.lead = "waiting for a core behind the server's other processes",
-	.advice = "Keep checkpoints, autovacuum and other connections out of the run, or add "
-		  "cores. Parallel workers and backends that are starting count here too.",
+	.advice =
+		"Keep checkpoints, autovacuum and other connections out of the run, or add cores.",
 };
 
 static const struct family wal_flush = {
@@ -128,6 +128,7 @@ const struct cause cause_table[] = {
 	{"server.wait.io.datafileread", .label = "reading data files",
 	 .family = FAMILY(.advice = "Raise shared_buffers until the data fits, or use a smaller "
 				    "scale, and warm the cache before the run.")},
+	{"server.wait.io.aioiocompletion", .traits = AWAITS_WORKERS},
 	{"server.wait.io.datafilewrite", .label = "writing data files"},
 	{"server.wait.io.datafileextend", .label = "extending data files"},
 	{"server.wait.lock", .label = "lock wait", .is_group = true, .colour = "c-lock",
@@ -147,6 +148,9 @@ const struct cause cause_table[] = {
 	 .family = FAMILY(.advice = "End the other connection's transaction, which holds a lock "
 				    "while it is idle.")},
 	{"server.wait.ipc", .label = "IPC wait"},
+	{"server.wait.ipc.bgworkershutdown", .traits = AWAITS_WORKERS},
+	{"server.wait.ipc.executegather", .traits = AWAITS_WORKERS},
+	{"server.wait.ipc.parallelfinish", .traits = AWAITS_WORKERS},
 	{"server.wait.ipc.syncrep", .label = "waiting for a standby",
 	 .family = FAMILY(.advice = "Set synchronous_commit=local, or bring the standby closer.",
 			  .root_group = &commit)},

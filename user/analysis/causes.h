@@ -53,6 +53,7 @@ enum cause_trait {
 	HOLDS_THREAD = 1 << 1,	  /* keeps a pgbench thread from the replies that wait for it */
 	IMPOSED_BY_HOST = 1 << 2, /* and so no sign of a server that is warming up */
 	FLUSHES_WAL = 1 << 3,
+	AWAITS_WORKERS = 1 << 4, /* shows that other processes do a part of each transaction */
 };
 
 bool cause_has_trait(const char *id, enum cause_trait trait);

@@ -8,17 +8,27 @@
 /* More rows than this of one kind come from no real run, and would multiply the flows. */
 #define MAX_SHARES 24
 
+/* Less of the cycle than this in waits for workers does not make them the main background work. */
+#define NOTABLE_WORKER_SHARE 0.01
+
 struct builder {
 	struct root_ledger *roots;
+	bool uses_workers;
 	bool is_sampled;	   /* under --duty */
 	GHashTable *ends_of_cause; /* id -> GPtrArray of struct chain_end * */
 	GArray *server_cpu, *client_cpu,
 		*thread_work; /* struct ledger_row, with shares for times */
 };
 
-bool cause_is_queue(const char *cause)
+static bool cause_is_queue(const char *cause)
 {
 	return state_ahead_in_queue(cause) || strcmp(cause, "client.queue") == 0;
+}
+
+bool flow_is_queue(const struct flow *flow)
+{
+	return cause_is_queue(flow->cause) || (state_kind_of(flow->cause) == STATE_RUN_QUEUE &&
+					       strcmp(flow->root, flow->cause) != 0);
 }
 
 bool flow_is_kept(const struct flow *flow)
@@ -98,6 +108,26 @@ static void hand_to(struct builder *builder, struct flow flow, const char *root)
 	}
 }
 
+/* The kernel cannot tell the backends' workers from upkeep; the backends' waits for them can. */
+static bool uses_workers(const struct ledger *ledger)
+{
+	double share = 0;
+
+	for (guint i = 0; i < ledger->rows->len; i++) {
+		if (cause_has_trait(ledger_row(ledger, i)->id, AWAITS_WORKERS))
+			share += ledger_row(ledger, i)->share;
+	}
+	return share >= NOTABLE_WORKER_SHARE;
+}
+
+/* The benchmark's own work that a run-queue wait stood behind, or NULL. */
+static const char *work_ahead(const struct builder *builder, const char *id)
+{
+	if (builder->uses_workers && g_str_has_suffix(id, ".runqueue.background"))
+		return "server.cpu";
+	return state_ahead_in_queue(id);
+}
+
 static void divide_by_chains(struct builder *builder, struct flow flow, const GPtrArray *ends)
 {
 	for (guint i = 0; i < ends->len; i++) {
@@ -106,7 +136,7 @@ static void divide_by_chains(struct builder *builder, struct flow flow, const GP
 		part.end = ends->pdata[i];
 		part.us_per_tx *= part.end->share;
 		part.is_estimated |= state_awaits_task(state_kind_of(flow.cause));
-		hand_to(builder, part, part.end->root);
+		hand_to(builder, part, work_ahead(builder, part.end->root) ?: part.end->root);
 	}
 }
 
@@ -115,8 +145,8 @@ static void divide_client_queue(struct builder *builder, struct flow flow)
 	for (guint i = 0; i < builder->thread_work->len; i++) {
 		struct flow part = part_of(flow, builder->thread_work, i);
 
-		if (state_ahead_in_queue(part.root))
-			hand_to(builder, part, state_ahead_in_queue(part.root));
+		if (work_ahead(builder, part.root))
+			hand_to(builder, part, work_ahead(builder, part.root));
 		else
 			g_array_append_val(builder->roots->flows, part);
 	}
@@ -132,8 +162,8 @@ static void add_row(struct builder *builder, const struct ledger_row *row)
 	flow.is_estimated = row->estimated && (builder->is_sampled || flow.root == row->id);
 	if (ends)
 		divide_by_chains(builder, flow, ends);
-	else if (state_ahead_in_queue(row->id))
-		hand_to(builder, flow, state_ahead_in_queue(row->id));
+	else if (work_ahead(builder, row->id))
+		hand_to(builder, flow, work_ahead(builder, row->id));
 	else if (cause_is_queue(row->id) && builder->thread_work->len > 0)
 		divide_client_queue(builder, flow);
 	else
@@ -198,6 +228,7 @@ struct root_ledger *root_ledger_build(const struct run *run, struct time_range r
 	struct root_ledger *roots = g_new0(struct root_ledger, 1);
 	struct builder builder = {
 		.roots = roots,
+		.uses_workers = uses_workers(ledger),
 		.is_sampled = ledger->traced_share < 1,
 		.server_cpu = shares_of(ledger, is_server_cpu),
 		.client_cpu = shares_of(ledger, is_client_cpu),

@@ -38,4 +38,4 @@ bool flow_is_kept(const struct flow *flow);
 
 /* Whether the cause is a wait for a CPU or a pgbench thread that the benchmark itself keeps busy.
  */
-bool cause_is_queue(const char *cause);
+bool flow_is_queue(const struct flow *flow);

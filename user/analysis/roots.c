@@ -45,7 +45,7 @@ static json_t *rank_causes(json_t *totals)
 static bool is_handed_on(const struct flow *flow)
 {
 	return !flow_is_kept(flow) &&
-	       (cause_is_queue(flow->cause) || (flow->end && flow->end->is_handed_on));
+	       (flow_is_queue(flow) || (flow->end && flow->end->is_handed_on));
 }
 
 static void add_includes(json_t *row, const struct root *root)

@@ -17,9 +17,9 @@ static const char *describe_wait(const char *cause)
 		return "replies waiting for pgbench";
 	if (strcmp(cause, "server.wait.lwlock.walwrite") == 0)
 		return "waits for another backend's flush";
-	if (cause_is_queue(cause))
-		return "queueing for a core";
 	switch (state_kind_of(cause)) {
+	case STATE_RUN_QUEUE:
+		return "queueing for a core";
 	case STATE_LOCK:
 		return "lock waits";
 	case STATE_LWLOCK:

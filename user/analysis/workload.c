@@ -115,7 +115,7 @@ static void add_flow(struct totals *totals, const struct flow *flow, double us)
 
 	if (state_awaits_task(state_kind_of(flow->cause))) {
 		add_wait_for_task(totals, flow, us);
-	} else if (cause_is_queue(flow->cause)) {
+	} else if (flow_is_queue(flow)) {
 		add_queue(totals, flow, us);
 	} else {
 		totals->own[account] += us;
