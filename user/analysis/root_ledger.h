@@ -36,6 +36,5 @@ void root_ledger_free(struct root_ledger *roots);
 /* Whether the flow is a wait for another task that could not be followed to a root. */
 bool flow_is_kept(const struct flow *flow);
 
-/* Whether the cause is a wait for a CPU or a pgbench thread that the benchmark itself keeps busy.
- */
+/* Whether it is a wait for a CPU or a pgbench thread that the benchmark itself keeps busy. */
 bool flow_is_queue(const struct flow *flow);
