@@ -25,7 +25,7 @@ USER_CFLAGS = $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) -Wshadow -Wmissing-protot
 USER_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 BPF_TARGET := -target bpf -mcpu=v3 -O2
 BPF_CFLAGS := $(BPF_TARGET) -g -D__TARGET_ARCH_$(ARCH) -Ibpf -Iinclude -Ivmlinux \
-	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch) $(WARNINGS) -Wno-unused-parameter
+	-idirafter /usr/include/$(shell gcc -print-multiarch) $(WARNINGS) -Wno-unused-parameter
 
 BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard bpf/*.bpf.c)))
 SKELETON := $(if $(BPF_OBJECTS),$(BUILD)/pgtrace.skel.h)

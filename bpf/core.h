@@ -92,7 +92,10 @@ static __always_inline __u16 *task_index_slot(__u32 pid)
 	__u32 word = pid / PIDS_PER_WORD;
 	__u16 *indexes = bpf_map_lookup_elem(&task_indexes, &word);
 
-	return likely(indexes) ? &indexes[pid % PIDS_PER_WORD] : NULL;
+	if (unlikely(!indexes))
+		return NULL;
+	barrier_var(indexes); /* or clang may add before the test, which the verifier refuses */
+	return &indexes[pid % PIDS_PER_WORD];
 }
 
 static __always_inline __u32 task_index(__u32 pid)
