@@ -67,6 +67,18 @@ def experiment(pgtrace, module_cluster):
     return document, output, log.read_text().split()
 
 
+def test_hooks_that_differ_only_in_what_is_hidden_still_differ(pgtrace, cluster):
+    command = shlex.join(cluster.pgbench("-S", "-t", 20))
+    document = pgtrace.json(
+        "ab",
+        *("-o", pgtrace.folder / "hidden", "--rounds", 1, "--warm-up", 0),
+        *("-a", command, "-b", command),
+        *("--prepare-a", "PGPASSWORD=hunter1 true", "--prepare-b", "PGPASSWORD=hunter2 true"),
+    )
+    (difference,) = [each for each in document["differences"] if each["key"] == "ab.prepare"]
+    assert "hunter" not in difference["a"] + difference["b"]
+
+
 def test_ab_judges_by_untraced_runs_and_explains_by_traced_ones(experiment):
     document, _, _ = experiment
     untraced = [run["tps"] for run in document["runs"] if run["side"] == "B" and not run["traced"]]

@@ -51,9 +51,11 @@ def test_a_holder_waits_for_its_client(pgtrace, each_cluster):
     assert "secret" not in trace.recording.read_text()
 
 
-def test_another_connection_is_named(pgtrace, cluster):
+def test_another_connection_is_named(pgtrace, new_cluster):
+    cluster = new_cluster()
+    cluster.sql("create role writer login superuser")  # also the title of a background process
     holding = cluster.script("begin; lock pgbench_accounts; select pg_sleep(0.2); commit;")
-    command = cluster.pgbench("-T600", "-f", holding)
+    command = [*cluster.pgbench("-T600", "-f", holding), "-U", "writer"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as holder:
         try:
             sleeper = "select pid from pg_stat_activity where wait_event = 'PgSleep'"
@@ -62,8 +64,6 @@ def test_another_connection_is_named(pgtrace, cluster):
             trace = pgtrace.run(cluster.pgbench("-c2", "-T2", "-f", script), "--keep-literals")
         finally:
             holder.kill()
-    holders = "select pid from pg_locks where relation = 'pgbench_accounts'::regclass"
-    rig.wait_until(lambda: not cluster.sql(holders), "the lock to go")
     root = first_root(trace)
     assert root["id"] == "server.wait.timeout.pgsleep"
     assert root["process"].startswith("another connection")

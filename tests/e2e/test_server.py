@@ -95,6 +95,14 @@ def server_that_is_starting_up():
             thread.join()
 
 
+def test_a_server_that_libpq_passes_over_is_owned_up_to(pgtrace, cluster, new_cluster):
+    passed_over = new_cluster(settings={"default_transaction_read_only": "on"})
+    hosts = f"host=127.0.0.1,127.0.0.1 port={passed_over.port},{cluster.port}"
+    hosts += " user=postgres dbname=postgres target_session_attrs=read-write"
+    trace = pgtrace.run([cluster.program("pgbench"), "-n", "-S", "-t", "500", hosts])
+    assert "more than one" in not_observed(trace.report)["which server was used"]
+
+
 def test_the_password_goes_only_to_the_server_that_pgbench_used(pgtrace, new_cluster):
     cluster = new_cluster(hba="local all all trust\nhost all all 127.0.0.1/32 scram-sha-256\n")
     cluster.sql("create role ann login superuser password 'open-sesame'")

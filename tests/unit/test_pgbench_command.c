@@ -73,6 +73,16 @@ static void d_takes_a_value_from_17_on(void **state G_GNUC_UNUSED)
 	pgbench_options_free(new);
 }
 
+static void a_database_name_is_no_bundle_in_an_unknown_release(void **state G_GNUC_UNUSED)
+{
+	struct pgbench_options *options = parse("pgbench -dinventory -c4", 0);
+
+	assert_true(pgbench_runs_benchmark(options));
+	assert_int_equal(options->clients, 4);
+	assert_int_equal(options->major, 0);
+	pgbench_options_free(options);
+}
+
 static void some_commands_run_no_benchmark(void **state G_GNUC_UNUSED)
 {
 	const char *const lines[] = {"pgbench -iq -s 5", "pgbench --version", "pgbench --help",
@@ -169,6 +179,7 @@ int main(void)
 		cmocka_unit_test(defaults_are_those_of_pgbench),
 		cmocka_unit_test(bundles_prefixes_and_late_options_are_read),
 		cmocka_unit_test(d_takes_a_value_from_17_on),
+		cmocka_unit_test(a_database_name_is_no_bundle_in_an_unknown_release),
 		cmocka_unit_test(some_commands_run_no_benchmark),
 		cmocka_unit_test(clients_are_found_or_known_to_be_unknown),
 		cmocka_unit_test(a_sweep_replaces_the_counts_in_arguments),

@@ -77,12 +77,12 @@ static void a_wait_is_referred_to_its_root(void **state G_GNUC_UNUSED)
 
 static struct plan *plan_for(const struct intervention *intervention, const char *facts)
 {
-	json_t *report = parse_json("{'facts':%s}", facts);
+	const struct run run = {.facts = parse_json("%s", facts)};
 	const char *obstacle;
-	struct plan *plan = plan_new(intervention, command, report, &obstacle);
+	struct plan *plan = plan_new(intervention, command, &run, &obstacle);
 
 	assert_true(!plan != !obstacle);
-	json_decref(report);
+	json_decref(run.facts);
 	return plan;
 }
 

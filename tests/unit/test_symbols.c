@@ -11,6 +11,7 @@
 #include "capture/procfs.h"
 #include "capture/profile/code_map.h"
 #include "capture/profile/symbol_table.h"
+#include "capture/regular_file.h"
 
 static const char *const no_roots[] = {NULL};
 

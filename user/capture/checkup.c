@@ -62,7 +62,7 @@ static struct answer probe_socket_tracepoints(const struct host *host)
 {
 	if (!host->tracepoints)
 		return (struct answer){UNTESTED, "it takes BTF to tell"};
-	if (g_hash_table_contains(host->tracepoints, "sk_data_ready"))
+	if (support_has_socket_tracepoints(host->tracepoints))
 		return (struct answer){AVAILABLE, "the cheapest way to follow a round trip"};
 	return (struct answer){MISSING, "system calls are traced instead, at a higher cost"};
 }

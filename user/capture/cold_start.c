@@ -129,4 +129,4 @@ static void finish(void *state G_GNUC_UNUSED, struct capture *capture)
 	close(sockets[1]);
 }
 
-const struct collector cold_start_collector = {.name = "cold start", .finish = finish};
+const struct collector cold_start_collector = {.finish = finish};

@@ -115,7 +115,6 @@ static void destroy(void *state)
 }
 
 const struct collector host_collector = {
-	.name = "host",
 	.state_size = sizeof(struct host_state),
 	.runs_untraced = true,
 	.start = start,

@@ -35,7 +35,6 @@ static void restore(void *memory)
 }
 
 const struct collector priority_collector = {
-	.name = "priority",
 	.state_size = sizeof(struct priority),
 	.server_found = raise_in_a_crowd,
 	.destroy = restore,

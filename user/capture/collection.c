@@ -186,24 +186,13 @@ void collection_open_window(struct collection *collection, int64_t start_ns)
 		each->timer_ns = start_ns;
 }
 
-static void remember_for_progress(struct interval_draft *recent, const struct interval_draft *draft)
-{
-	const char *name;
-	json_t *amount;
-
-	recent->end_ns = draft->end_ns;
-	json_object_foreach(draft->times, name, amount)
-		draft_add_time(recent, name, json_integer_value(amount));
-	json_object_foreach(draft->counts, name, amount)
-		draft_add_count(recent, name, json_integer_value(amount));
-}
-
 static void draft_interval(struct collection *collection, int64_t end_ns)
 {
 	struct interval_draft *draft = intervals_draft(&collection->intervals, end_ns);
 
 	CALL_EACH(collection, interval, draft);
-	remember_for_progress(&collection->recent, draft);
+	draft_add_draft(&collection->recent, draft);
+	collection->recent.end_ns = end_ns;
 }
 
 /* A draft that ends after the latest message may reach past the window: the future will tell. */

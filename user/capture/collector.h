@@ -23,7 +23,6 @@ struct capture {
 };
 
 struct collector {
-	const char *name;
 	size_t state_size;  /* the session hands each hook this much memory, zeroed at first */
 	bool runs_untraced; /* start, finish and destroy run in untraced runs too, with no tracer */
 

@@ -20,3 +20,14 @@ void draft_add_count(struct interval_draft *draft, const char *name, int64_t cou
 {
 	add_amount(draft->counts, name, count);
 }
+
+void draft_add_draft(struct interval_draft *draft, const struct interval_draft *more)
+{
+	const char *name;
+	json_t *amount;
+
+	json_object_foreach(more->times, name, amount)
+		draft_add_time(draft, name, json_integer_value(amount));
+	json_object_foreach(more->counts, name, amount)
+		draft_add_count(draft, name, json_integer_value(amount));
+}

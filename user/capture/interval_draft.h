@@ -11,3 +11,6 @@ struct interval_draft {
 /* Both add to any earlier amount, and leave zeros out. */
 void draft_add_time(struct interval_draft *draft, const char *cause, int64_t ns);
 void draft_add_count(struct interval_draft *draft, const char *name, int64_t count);
+
+/* Adds all of the amounts of `more`. */
+void draft_add_draft(struct interval_draft *draft, const struct interval_draft *more);

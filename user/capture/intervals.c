@@ -58,13 +58,7 @@ void intervals_release(struct intervals *intervals, int64_t open_at_ns)
 
 static void fold_into(struct interval_draft *earlier, struct interval_draft *later)
 {
-	const char *name;
-	json_t *amount;
-
-	json_object_foreach(later->times, name, amount)
-		draft_add_time(earlier, name, json_integer_value(amount));
-	json_object_foreach(later->counts, name, amount)
-		draft_add_count(earlier, name, json_integer_value(amount));
+	draft_add_draft(earlier, later);
 	draft_free(later);
 }
 

@@ -25,14 +25,14 @@ bool intervention_addresses(const struct intervention *intervention, const char 
 }
 
 struct plan *plan_new(const struct intervention *intervention, char *const *command,
-		      const json_t *report, const char **obstacle)
+		      const struct run *run, const char **obstacle)
 {
 	struct plan *plan = g_new0(struct plan, 1);
 
 	plan->intervention = intervention;
 	plan->command = g_strdupv((char **)command);
 	plan->fd = -1;
-	*obstacle = intervention->prepare(plan, report);
+	*obstacle = intervention->prepare(plan, run);
 	if (!*obstacle)
 		return plan;
 	plan_free(plan);

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/json.h"
 #include "capture/undo.h"
+#include "recording/model.h"
 
 /* One intervention, worked out for one command on this machine. It owns its strings. */
 struct plan {
@@ -29,8 +30,8 @@ struct intervention {
 	const char *removes[6];	 /* prefixes of the roots that it does away with; ends with NULL */
 	const char *relieves[3]; /* causes that it eases in some other way */
 
-	/* Fills in the plan from the report of a traced run. Returns why it cannot, or NULL. */
-	const char *(*prepare)(struct plan *plan, const json_t *report);
+	/* Fills in the plan from a traced run. Returns why it cannot, or NULL. */
+	const char *(*prepare)(struct plan *plan, const struct run *run);
 	/* Optional, around each changed run. They log what fails; revert follows any apply. */
 	bool (*apply)(struct plan *plan);
 	bool (*revert)(struct plan *plan);
@@ -49,7 +50,7 @@ bool intervention_addresses(const struct intervention *intervention, const char 
 
 /* NULL, with the reason as a clause in *obstacle, if it cannot be tried here. */
 struct plan *plan_new(const struct intervention *intervention, char *const *command,
-		      const json_t *report, const char **obstacle);
+		      const struct run *run, const char **obstacle);
 void plan_free(struct plan *plan); /* accepts NULL */
 
 bool plan_apply(struct plan *plan);

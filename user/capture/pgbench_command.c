@@ -9,7 +9,7 @@
 
 static const char *const shells[] = {"sh", "bash", "dash", "zsh", "ksh", "ash", NULL};
 
-/* Words after which a program's name may follow. After any other, "pgbench" is a database. */
+/* Commands that run another program. In any other command, "pgbench" is a database. */
 static const char *const launchers[] = {
 	"taskset", "numactl", "env",	 "nice", "chrt",    "ionice",	   "time",  "timeout",
 	"exec",	   "command", "stdbuf",	 "sudo", "runuser", "setpriv",	   "nohup", "setsid",

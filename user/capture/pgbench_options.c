@@ -279,7 +279,7 @@ static void apply_option(struct pgbench_options *options, int key, const char *v
 	}
 }
 
-struct pgbench_options *pgbench_options_parse(char *const *arguments, int major)
+static struct pgbench_options *parse_as(char *const *arguments, int major)
 {
 	struct pgbench_options *options = g_new(struct pgbench_options, 1);
 	struct scanner scanner = start_scanner(arguments, major);
@@ -306,6 +306,19 @@ struct pgbench_options *pgbench_options_parse(char *const *arguments, int major)
 		options->transactions = DEFAULT_TRANSACTIONS;
 	options->threads = MIN(options->threads, options->clients);
 	options->logs_transactions &= !aggregates;
+	return options;
+}
+
+struct pgbench_options *pgbench_options_parse(char *const *arguments, int major)
+{
+	struct pgbench_options *options = parse_as(arguments, major);
+
+	/* In an unknown release, "-dinventory" is a database rather than -d, -i and more. */
+	if (!major && !pgbench_runs_benchmark(options)) {
+		pgbench_options_free(options);
+		options = parse_as(arguments, FIRST_MAJOR_WITH_DBNAME_OPTION);
+		options->major = 0;
+	}
 	return options;
 }
 

@@ -19,6 +19,7 @@ struct pgbench_options {
 	bool initializes;  /* -i */
 	bool custom_scripts;
 	bool sleeps;		  /* a script has \sleep */
+	bool has_unread_script;	  /* which may have one too */
 	char *host, *port, *user; /* NULL if not given */
 	char *database;		  /* may be a conninfo string with a password: never record it */
 	char **environment;	  /* of the pgbench process, for the login: never record it */
@@ -42,6 +43,11 @@ void pgbench_options_free(struct pgbench_options *options);
 static inline bool pgbench_runs_benchmark(const struct pgbench_options *options)
 {
 	return !options->initializes && !options->only_prints;
+}
+
+static inline bool pgbench_pauses(const struct pgbench_options *options)
+{
+	return options && (options->sleeps || options->rate > 0);
 }
 
 /* A copy without the -c and -j that stand alone; those in a bundle stay. g_strfreev() it. */

@@ -11,6 +11,7 @@
 #include "capture/pgbench_script.h"
 #include "capture/process_tree.h"
 #include "capture/procfs.h"
+#include "capture/regular_file.h"
 #include "capture/secrets.h"
 #include "capture/user.h"
 
@@ -20,15 +21,10 @@
 /* What --version prints is one literal in the binary, so there is no need to run it. */
 #define VERSION_PREFIX "pgbench (PostgreSQL) "
 
-/* Anything but a regular file is left unopened: reading a pipe would take pgbench's input. */
-static FILE *open_regular_file(const char *path)
+static FILE *open_stream(const char *path)
 {
-	struct stat status;
-	int fd;
+	int fd = open_regular_file(path);
 
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return NULL;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
@@ -40,7 +36,7 @@ static FILE *open_as_user(const struct pgbench_process *process, const char *nam
 	FILE *file;
 
 	user_enter(user_invoking());
-	file = open_regular_file(path);
+	file = open_stream(path);
 	user_leave();
 	return file;
 }
@@ -65,7 +61,7 @@ static char *read_whole(FILE *file, size_t *length)
 static void read_version(const char *executable, char *version, size_t size)
 {
 	size_t length = 0;
-	g_autofree char *binary = read_whole(open_regular_file(executable), &length);
+	g_autofree char *binary = read_whole(open_stream(executable), &length);
 	const char *found =
 		binary ? memmem(binary, length, VERSION_PREFIX, strlen(VERSION_PREFIX)) : NULL;
 
@@ -133,6 +129,7 @@ static void read_scripts(struct pgbench_process *process)
 		add_script(&mix, process,
 			   &g_array_index(scripts, struct pgbench_script_choice, index));
 	process->options->sleeps = mix.any.sleeps;
+	process->options->has_unread_script = mix.has_unreadable;
 	process->options->single_statements = !mix.has_unreadable && !mix.has_several_commands;
 	set_string(facts, "pgbench.scripts", names->str);
 	set_integer(facts, "pgbench.script_count", scripts->len);
@@ -236,6 +233,10 @@ void pgbench_process_write_facts(const struct pgbench_process *process, struct w
 	g_autofree char *command = g_strjoinv(" ", safe_arguments);
 	json_t *facts = json_copy(process->script_facts);
 
+	if (options->has_unread_script)
+		writer_put_unobserved(writer, "the script",
+				      "it could not be read, so any \\sleep counts as pgbench "
+				      "blocked or queueing");
 	if (options->major) {
 		set_string(facts, "pgbench.version", process->version);
 		set_integer(facts, "pgbench.major", options->major);

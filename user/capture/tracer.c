@@ -87,9 +87,7 @@ static bool has_required_tracepoints(const struct tracer *tracer)
 static void choose_programs(struct tracer *tracer)
 {
 	struct pgtrace_bpf *skeleton = tracer->skeleton;
-	bool has_sockets = tracer_has_tracepoint(tracer, "sk_data_ready") &&
-			   tracer_has_tracepoint(tracer, "sock_recv_length") &&
-			   tracer_has_tracepoint(tracer, "sock_send_length");
+	bool has_sockets = support_has_socket_tracepoints(tracer->tracepoints);
 	struct stat pid_namespace = {0};
 
 	stat("/proc/self/ns/pid", &pid_namespace);

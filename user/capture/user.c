@@ -11,10 +11,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/exit_status.h"
 #include "base/log.h"
 #include "capture/process_tree.h"
-
-#define EXIT_WRONG_RIGHTS 125
 
 static struct user caller, chosen, self;
 static bool has_caller, has_chosen;
@@ -114,7 +113,7 @@ static void require(bool succeeded)
 	if (succeeded)
 		return;
 	log_error("could not change user: %s", g_strerror(errno));
-	_exit(EXIT_WRONG_RIGHTS);
+	_exit(EXIT_PGTRACE_FAILED);
 }
 
 void user_enter(const struct user *user)

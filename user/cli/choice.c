@@ -42,7 +42,7 @@ static bool try_intervention(struct choice *choice, const struct baseline *basel
 {
 	const char *obstacle;
 
-	choice->plan = plan_new(intervention, baseline->command, baseline->report, &obstacle);
+	choice->plan = plan_new(intervention, baseline->command, baseline->run, &obstacle);
 	if (choice->plan)
 		choice->prediction = predict_plan(baseline->run, choice->plan);
 	else

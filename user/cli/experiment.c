@@ -77,13 +77,25 @@ static char *describe_time_left(const struct progress *progress)
 	return g_strdup_printf(" (%.0f:%02.0f left)", floor(left_s / 60), fmod(left_s, 60));
 }
 
-/* What a hook does is invisible to the collectors, and is often the whole difference. */
-static void record_preparation(const struct arm *arm, struct writer *writer)
+static const char *preparation_of(const struct arm *arm)
 {
-	g_autofree char *script = secrets_redact(arm->hooks.prepare ? arm->hooks.prepare : "");
+	return arm->hooks.prepare ? arm->hooks.prepare : "";
+}
+
+/* What a hook does is invisible to the collectors, and is often the whole difference. */
+static void record_preparation(const struct experiment *experiment, const struct arm *arm,
+			       struct writer *writer)
+{
+	const struct arm *other = &experiment->arms[arm == &experiment->arms[0]];
+	g_autofree char *script = secrets_redact(preparation_of(arm));
+	g_autofree char *other_script = secrets_redact(preparation_of(other));
 	json_t *facts = json_object();
 
-	set_string(facts, "ab.prepare", script);
+	if (strcmp(script, other_script) == 0 &&
+	    strcmp(preparation_of(arm), preparation_of(other)) != 0)
+		set_format(facts, "ab.prepare", "%s (as in %s)", script, arm->name);
+	else
+		set_string(facts, "ab.prepare", script);
 	writer_put_facts(writer, facts);
 }
 
@@ -106,7 +118,7 @@ static double run_benchmark(struct progress *progress, const struct pair *pair,
 	struct session_result result = session_run(&options, writer);
 
 	if (result.reportable)
-		record_preparation(arm, writer);
+		record_preparation(progress->experiment, arm, writer);
 	if (result.interrupted || (result.status == 0 && isfinite(result.tps)))
 		return result.tps;
 	if (result.status == 0)

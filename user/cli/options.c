@@ -50,10 +50,8 @@ static void print_help(const char *name, const struct usage *usage, const GOptio
 	else
 		print_wrapped(usage->summary, 0);
 	printf("\nUsage:\n  pgtrace %s %s\n\nOptions:\n", name, usage->synopsis);
-	for (const GOptionEntry *entry = entries; entry && entry->long_name; entry++) {
-		if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
-			print_option(entry);
-	}
+	for (const GOptionEntry *entry = entries; entry && entry->long_name; entry++)
+		print_option(entry);
 	print_option(help);
 	if (usage->examples)
 		printf("\nExamples:\n%s%s", usage->examples,

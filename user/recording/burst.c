@@ -31,11 +31,6 @@ static const char *const role_names[BURST_ROLE_COUNT] = {
 	[BURST_CLIENT] = "client",
 };
 
-const char *burst_role_name(enum burst_role role)
-{
-	return role_names[role];
-}
-
 struct burst *burst_new(void)
 {
 	struct burst *burst = g_new0(struct burst, 1);

@@ -63,8 +63,6 @@ json_t *burst_to_record(struct burst *burst);
 /* NULL if the record is malformed. */
 struct burst *burst_from_record(const json_t *record);
 
-const char *burst_role_name(enum burst_role role);
-
 static inline const struct burst_span *burst_span_at(const struct burst *burst, size_t index)
 {
 	return &g_array_index(burst->spans, struct burst_span, index);

@@ -79,7 +79,6 @@ void recording_free(struct recording *recording)
 	if (!recording)
 		return;
 	g_free(recording->name);
-	json_decref(recording->header);
 	g_ptr_array_unref(recording->runs);
 	g_string_chunk_free(recording->names);
 	g_free(recording);

@@ -30,8 +30,7 @@ struct run {
 };
 
 struct recording {
-	char *name; /* the file, as the user named it */
-	json_t *header;
+	char *name;	 /* the file, as the user named it */
 	GPtrArray *runs; /* struct run * */
 	bool has_footer;
 	GStringChunk *names;

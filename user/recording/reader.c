@@ -291,8 +291,6 @@ static void take_header(struct reader *reader, json_t *header)
 	} else if (!(version >= 1)) {
 		refuse(reader, "is damaged: the header has no format version");
 	}
-	if (!reader->recording->header)
-		reader->recording->header = json_incref(header);
 }
 
 static void take_run(struct reader *reader, json_t *record)

@@ -114,10 +114,9 @@ static bool is_on_turn(const struct span_event *event)
 /* The end of a backend's wait for its client may be that client's \sleep. */
 static void split_off_pause(struct assembly *assembly, struct burst_span *span, int64_t parked_ns)
 {
-	const struct pgbench_options *pgbench = assembly->capture->pgbench;
 	struct burst_span before = *span;
 
-	if (parked_ns <= 0 || !pgbench || !(pgbench->sleeps || pgbench->rate > 0))
+	if (parked_ns <= 0 || !pgbench_pauses(assembly->capture->pgbench))
 		return;
 	before.end_ns -= parked_ns;
 	if (before.end_ns > before.start_ns) {
@@ -156,6 +155,12 @@ void assembly_add_span(struct assembly *assembly, const struct span_event *event
 	g_array_append_val(assembly->burst->spans, span);
 }
 
+/* That is "[local]", or a host with the port in parentheses. */
+static bool has_client_address(const char *title)
+{
+	return strpbrk(title, "[(");
+}
+
 /* Tells another client's backend from a background process, and names the latter. */
 static void identify(const struct assembly *assembly, const struct seen_task *seen)
 {
@@ -169,13 +174,16 @@ static void identify(const struct assembly *assembly, const struct seen_task *se
 		return;
 	}
 	for (size_t i = 0; title && i < G_N_ELEMENTS(process_kinds); i++) {
-		if (maintenance_title_after(title, process_kinds[i])) {
+		const char *rest = maintenance_title_after(title, process_kinds[i]);
+
+		/* A backend's title starts with its role, which may be named like one of these. */
+		if (rest &&
+		    (!has_client_address(rest) || g_str_has_suffix(process_kinds[i], "sender"))) {
 			task->name = process_kinds[i];
 			return;
 		}
 	}
-	/* A client's address is "[local]", or a host with the port in parentheses. */
-	if (seen->waits_for_client || (title && strpbrk(title, "[(")))
+	if (seen->waits_for_client || (title && has_client_address(title)))
 		task->role = BURST_CONNECTION;
 }
 

@@ -158,7 +158,6 @@ static void destroy(void *state)
 }
 
 const struct collector burst_collector = {
-	.name = "bursts",
 	.state_size = sizeof(struct bursts),
 	.start = start,
 	.timer = timer,

@@ -301,7 +301,6 @@ static void destroy(void *state)
 }
 
 const struct collector clock_collector = {
-	.name = "clock",
 	.state_size = sizeof(struct clock_state),
 	.configure = configure,
 	.start = start,

@@ -182,7 +182,6 @@ static void save(void *state, struct capture *capture)
 }
 
 const struct collector faults_collector = {
-	.name = "faults",
 	.state_size = sizeof(struct faults_state),
 	.configure = configure,
 	.start = start,

@@ -126,7 +126,6 @@ static void destroy(void *state)
 }
 
 const struct collector idle_collector = {
-	.name = "idle",
 	.state_size = sizeof(struct idle_state),
 	.configure = configure,
 	.start = start,

@@ -239,7 +239,6 @@ static void destroy(void *state)
 }
 
 const struct collector placement_collector = {
-	.name = "placement",
 	.state_size = sizeof(struct placement_state),
 	.start = start,
 	.timer = sample_memory,

@@ -101,7 +101,6 @@ static void destroy(void *state)
 }
 
 const struct collector steal_collector = {
-	.name = "steal",
 	.state_size = sizeof(struct steal_state),
 	.window_opened = window_opened,
 	.interval = interval,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "capture/procfs.h"
+#include "capture/server/process.h"
 
 #define SAMPLES 2048
 #define BACKENDS 8
@@ -46,9 +47,8 @@ static void locate(pid_t backend, void *addresses[SAMPLES], int found[SAMPLES])
 
 int memory_nodes_sample(pid_t postmaster, int *pages, int nodes)
 {
-	g_autofree char *text = procfs_text("/proc/%d/task/%d/children", postmaster, postmaster);
-	g_auto(GStrv) children = g_strsplit(text ? text : "", " ", -1);
-	int count = g_strv_length(children), total = 0;
+	g_autoptr(GArray) children = process_children(postmaster);
+	int count = (int)children->len, total = 0;
 	void *addresses[SAMPLES];
 	int found[SAMPLES];
 
@@ -58,7 +58,7 @@ int memory_nodes_sample(pid_t postmaster, int *pages, int nodes)
 	for (int i = 0; i < SAMPLES; i++)
 		found[i] = -1;
 	for (int child = MAX(0, count - BACKENDS); child < count; child++)
-		locate((pid_t)strtol(children[child], NULL, 10), addresses, found);
+		locate(g_array_index(children, pid_t, child), addresses, found);
 	for (int i = 0; i < SAMPLES; i++) {
 		if (found[i] >= 0 && found[i] < nodes) {
 			pages[found[i]]++;

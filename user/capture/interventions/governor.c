@@ -88,13 +88,13 @@ static bool restore(const void *context)
 	return restored;
 }
 
-static const char *prepare(struct plan *plan, const json_t *report)
+static const char *prepare(struct plan *plan, const struct run *run)
 {
 	g_autoptr(GArray) files = save_policies();
 	const struct saved_file *first = (const struct saved_file *)files->data;
 
 	if (files->len == 0)
-		return get_string(json_object_get(report, "facts"), "host.governor")
+		return get_string(run->facts, "host.governor")
 			       ? "the governor is \"" PERFORMANCE "\" already"
 			       : "this machine has no cpufreq governor";
 	if (faccessat(AT_FDCWD, first->path, W_OK, AT_EACCESS) != 0)

@@ -9,9 +9,9 @@
 
 #define LATENCY_DEVICE "/dev/cpu_dma_latency"
 
-static const char *prepare(struct plan *plan, const json_t *report)
+static const char *prepare(struct plan *plan, const struct run *run)
 {
-	const json_t *facts = json_object_get(report, "facts");
+	const json_t *facts = run->facts;
 
 	if (strcmp(get_string_or(facts, "host.idle_driver", "none"), "none") == 0)
 		return "the kernel has no cpuidle driver, and so no idle states to choose from";

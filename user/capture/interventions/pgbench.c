@@ -7,9 +7,9 @@
 
 #define ASYNCHRONOUS "-c synchronous_commit=off"
 
-static const char *prepare_commit(struct plan *plan, const json_t *report)
+static const char *prepare_commit(struct plan *plan, const struct run *run)
 {
-	const json_t *facts = json_object_get(report, "facts");
+	const json_t *facts = run->facts;
 	g_auto(GStrv) environment = user_environment();
 	const char *options = g_environ_getenv(environment, "PGOPTIONS");
 
@@ -35,9 +35,9 @@ const struct intervention asynchronous_commit = {
 	.prepare = prepare_commit,
 };
 
-static const char *prepare_threads(struct plan *plan, const json_t *report)
+static const char *prepare_threads(struct plan *plan, const struct run *run)
 {
-	const json_t *facts = json_object_get(report, "facts");
+	const json_t *facts = run->facts;
 	double clients = get_number(facts, "pgbench.clients");
 	double threads = get_number(facts, "pgbench.threads");
 	double cpus = get_number_or(facts, "client.cpus", g_get_num_processors());

@@ -168,9 +168,9 @@ static const char *confine(struct plan *plan, const json_t *facts, GArray *cpus,
 	return NULL;
 }
 
-static const char *prepare_core(struct plan *plan, const json_t *report)
+static const char *prepare_core(struct plan *plan, const struct run *run)
 {
-	const json_t *facts = json_object_get(report, "facts");
+	const json_t *facts = run->facts;
 	GArray *cpus = parse_cpu_list(get_string(facts, "server.affinity"));
 
 	/* The last, since the first tends to take the interrupts. */
@@ -180,36 +180,34 @@ static const char *prepare_core(struct plan *plan, const json_t *report)
 }
 
 /* Memory does not move with a process, so the node that has most of it is the one to use. */
-static int best_node(const json_t *report)
+static int best_node(const struct run *run)
 {
-	g_autoptr(GArray) allowed =
-		parse_cpu_list(get_string(json_object_get(report, "facts"), "server.cpu_nodes"));
+	g_autoptr(GArray) allowed = parse_cpu_list(get_string(run->facts, "server.cpu_nodes"));
 	int best = allowed->len > 0 ? g_array_index(allowed, int, 0) : 0;
 	double most = 0;
 	const json_t *entry;
 	size_t i;
 
-	json_array_foreach(json_object_get(json_object_get(report, "placement"), "nodes"), i,
-			   entry) {
+	json_array_foreach(json_object_get(run_last_record(run, "placement"), "nodes"), i, entry) {
 		int node = (int)get_number_or(entry, "node", -1);
 
-		if (get_number(entry, "memory_share") > most && holds(allowed, node)) {
-			most = get_number(entry, "memory_share");
+		if (get_number(entry, "pages") > most && holds(allowed, node)) {
+			most = get_number(entry, "pages");
 			best = node;
 		}
 	}
 	return best;
 }
 
-static const char *prepare_node(struct plan *plan, const json_t *report)
+static const char *prepare_node(struct plan *plan, const struct run *run)
 {
-	const json_t *facts = json_object_get(report, "facts");
+	const json_t *facts = run->facts;
 	g_autoptr(GArray) allowed = parse_cpu_list(get_string(facts, "server.affinity"));
 	GArray *cpus;
 
 	if (!(get_number(facts, "host.numa_nodes") > 1))
 		return "this machine has one NUMA node";
-	cpus = procfs_cpu_list("/sys/devices/system/node/node%d/cpulist", best_node(report));
+	cpus = procfs_cpu_list("/sys/devices/system/node/node%d/cpulist", best_node(run));
 	for (guint i = cpus->len; i-- > 0;) {
 		if (!holds(allowed, g_array_index(cpus, int, i)))
 			g_array_remove_index(cpus, i);

@@ -156,7 +156,6 @@ static void finish(void *memory, struct capture *capture)
 }
 
 const struct collector cost_collector = {
-	.name = "cost",
 	.state_size = sizeof(struct cost_state),
 	.window_opened = window_opened,
 	.timer = sample,

@@ -85,7 +85,7 @@ static int64_t detach_what_is_done(struct hooks_state *hooks, struct capture *ca
 		all_local &= connection->phase == CONNECTION_FREE || connection->backend;
 	tracer_use_program(capture->tracer, skeleton->progs.on_send, !all_local);
 	/* Reads also tell a reply that waits from a client that is parked. */
-	if (!all_local || pgbench->sleeps || pgbench->rate > 0)
+	if (!all_local || pgbench_pauses(pgbench) || pgbench->has_unread_script)
 		return 0;
 	hooks->samples_reads = pgbench->clients > pgbench->threads &&
 			       bpf_program__autoload(skeleton->progs.on_receive);
@@ -113,7 +113,6 @@ static void save(void *state, struct capture *capture)
 }
 
 const struct collector hooks_collector = {
-	.name = "hooks",
 	.state_size = sizeof(struct hooks_state),
 	.event = on_event,
 	.timer = timer,

@@ -40,6 +40,13 @@ bool support_check_privileges(void)
 	return false;
 }
 
+bool support_has_socket_tracepoints(GHashTable *tracepoints)
+{
+	return g_hash_table_contains(tracepoints, "sk_data_ready") &&
+	       g_hash_table_contains(tracepoints, "sock_recv_length") &&
+	       g_hash_table_contains(tracepoints, "sock_send_length");
+}
+
 void support_explain_missing_btf(void)
 {
 	log_error("cannot trace on a kernel without BTF type information");

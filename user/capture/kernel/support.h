@@ -10,6 +10,7 @@ bool support_check_privileges(void);
 
 /* The set of the kernel's tracepoints, less those in PGTRACE_DISABLE. NULL without BTF. */
 GHashTable *support_list_tracepoints(void);
+bool support_has_socket_tracepoints(GHashTable *tracepoints);
 void support_explain_missing_btf(void);
 
 /* Keeps libbpf quiet, unless PGTRACE_DEBUG is set. */

@@ -118,11 +118,6 @@ char *blocked_name(unsigned blocked)
 	return g_strdup_printf("syscall_%u", blocked);
 }
 
-static bool parks_on_purpose(const struct capture *capture)
-{
-	return capture->pgbench && (capture->pgbench->sleeps || capture->pgbench->rate > 0);
-}
-
 static char *blocked_id(const char *side, unsigned blocked)
 {
 	g_autofree char *name = blocked_name(blocked);
@@ -150,9 +145,10 @@ char *cause_id_of(const struct capture *capture, unsigned code)
 	case CAUSE_QUEUE:
 		return g_strdup("client.queue");
 	case CAUSE_PARKED:
-		return g_strdup(parks_on_purpose(capture) ? "client.think" : "client.blocked.poll");
+		return g_strdup(pgbench_pauses(capture->pgbench) ? "client.think"
+								 : "client.blocked.poll");
 	case CAUSE_PARKED_BUSY:
-		return g_strdup(parks_on_purpose(capture) ? "client.think" : "client.queue");
+		return g_strdup(pgbench_pauses(capture->pgbench) ? "client.think" : "client.queue");
 	case CAUSE_TRANSPORT:
 		return g_strdup("transport");
 	case CAUSE_UNSEEN_CLIENT:
@@ -176,7 +172,7 @@ char *cause_id_of(const struct capture *capture, unsigned code)
 
 const char *group_id_of(const struct capture *capture, unsigned group)
 {
-	if (group == GROUP_CLIENT_PARKED && !parks_on_purpose(capture))
+	if (group == GROUP_CLIENT_PARKED && !pgbench_pauses(capture->pgbench))
 		return group_ids[GROUP_CLIENT_QUEUE];
 	return group_ids[group];
 }

@@ -120,7 +120,6 @@ static void save(void *memory, struct capture *capture)
 }
 
 const struct collector breakdown_collector = {
-	.name = "breakdown",
 	.state_size = sizeof(struct breakdown_state),
 	.save = save,
 };

@@ -77,6 +77,5 @@ static void save(void *state G_GNUC_UNUSED, struct capture *capture)
 }
 
 const struct collector latency_collector = {
-	.name = "latency",
 	.save = save,
 };

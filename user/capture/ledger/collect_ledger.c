@@ -147,7 +147,7 @@ static void interval(void *memory, struct capture *capture, struct interval_draf
 	state->traced_ns = 0;
 }
 
-/* 0 until a transaction has been seen. */
+/* With no transaction yet, the time so far is a lower bound. */
 static int64_t cycle_ns(const struct ledger_state *state, const struct capture *capture)
 {
 	int64_t clients = capture->pgbench ? capture->pgbench->clients : 1;
@@ -178,7 +178,6 @@ static void destroy(void *memory)
 }
 
 const struct collector ledger_collector = {
-	.name = "ledger",
 	.state_size = sizeof(struct ledger_state),
 	.window_opened = window_opened,
 	.timer = switch_duty,

@@ -7,6 +7,7 @@
 
 #include "capture/procfs.h"
 #include "capture/profile/symbol_table.h"
+#include "capture/regular_file.h"
 
 #define OFFSET_BITS 40
 #define OFFSET_MASK ((UINT64_C(1) << OFFSET_BITS) - 1)

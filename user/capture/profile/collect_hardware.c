@@ -73,7 +73,6 @@ static void interval(void *state, struct capture *capture, struct interval_draft
 }
 
 const struct collector hardware_collector = {
-	.name = "hardware counters",
 	.state_size = sizeof(struct hardware_state),
 	.start = start,
 	.interval = interval,

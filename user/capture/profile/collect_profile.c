@@ -236,7 +236,6 @@ static void destroy(void *state)
 }
 
 const struct collector profile_collector = {
-	.name = "profile",
 	.state_size = sizeof(struct profile_state),
 	.start = start,
 	.server_found = server_found,

@@ -1,4 +1,5 @@
 #include "capture/profile/symbol_table.h"
+#include "capture/regular_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -76,21 +77,6 @@ static int by_start(const void *left, const void *right)
 	if (strspn(a->name, "_") != strspn(b->name, "_"))
 		return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
 	return strcmp(b->name, a->name);
-}
-
-int open_regular_file(const char *path)
-{
-	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
-	struct stat status;
-	char link[64];
-
-	if (handle < 0)
-		return -1;
-	g_snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
-	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode))
-		fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	close(handle);
-	return fd;
 }
 
 static Elf_Data *section_data(Elf_Scn *section, GElf_Word type)

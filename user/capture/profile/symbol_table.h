@@ -21,7 +21,3 @@ const char *symbol_table_source(const struct symbol_table *table);
 
 /* `position` is an offset into the ELF file, or a kernel address. Borrowed, or NULL. */
 const char *symbol_table_find(const struct symbol_table *table, uint64_t position);
-
-/* Opens a file for reading only if it is a regular one: a process can make its paths lead anywhere.
- */
-int open_regular_file(const char *path);

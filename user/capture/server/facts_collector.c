@@ -1,6 +1,7 @@
 /* Records what can be learnt about a local server without logging in. */
 #include <math.h>
 
+#include "capture/kernel/shared.h"
 #include "capture/server/build_facts.h"
 #include "capture/server/collectors.h"
 #include "capture/server/process.h"
@@ -43,6 +44,22 @@ static void record_server(void *state, struct capture *capture)
 	report_missing_wait_events(capture);
 }
 
+/* The kernel follows whichever server pgbench reached last. */
+static void report_second_server(void *state, struct capture *capture,
+				 struct interval_draft *draft G_GNUC_UNUSED)
+{
+	pid_t followed = (pid_t)tracer_shared(capture->tracer)->control->postmaster_pid;
+	bool *has_reported = state;
+
+	if (*has_reported || !capture->server || !followed ||
+	    followed == capture->server->postmaster)
+		return;
+	*has_reported = true;
+	writer_put_unobserved(capture->writer, "which server was used",
+			      "pgbench reached more than one, so the breakdown and the facts may "
+			      "be wrong; give it one host");
+}
+
 static void report_missing_names(void *state, struct capture *capture)
 {
 	const char *problem = capture->server ? server_wait_names_problem(capture->server) : NULL;
@@ -54,7 +71,8 @@ static void report_missing_names(void *state, struct capture *capture)
 }
 
 const struct collector server_facts_collector = {
-	.name = "server facts",
+	.state_size = sizeof(bool),
 	.server_found = record_server,
+	.interval = report_second_server,
 	.finish = report_missing_names,
 };

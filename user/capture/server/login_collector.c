@@ -273,7 +273,6 @@ static void destroy(void *argument)
 }
 
 const struct collector server_login_collector = {
-	.name = "server login",
 	.state_size = sizeof(struct state),
 	.configure = fork_helper,
 	.start = login_before_watching,

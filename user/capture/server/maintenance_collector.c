@@ -66,7 +66,6 @@ static void destroy(void *argument)
 }
 
 const struct collector server_maintenance_collector = {
-	.name = "server maintenance",
 	.state_size = sizeof(struct state),
 	.server_found = start_watching,
 	.interval = record_jobs,
