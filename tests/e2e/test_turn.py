@@ -30,6 +30,13 @@ def test_system_calls_follow_reconnections(pgtrace, cluster):
     assert trace.report["counts"]["round_trips_per_tx"] == pytest.approx(1, abs=0.1)
 
 
+def test_duty_needs_no_sight_of_a_clients_first_request(pgtrace, cluster):
+    script = cluster.script("select pg_sleep(0.1);")
+    trace = pgtrace.run(cluster.pgbench("-f", script, "-c40", "-R40", "-T3"), "--duty", 30)
+    assert trace.share("connect") == 0
+    assert abs(trace.share("unaccounted")) < 0.1
+
+
 def test_duty_estimates_the_rows_from_a_share_of_the_time(pgtrace, cluster):
     script = cluster.script("select pg_sleep(0.005);")
     trace = pgtrace.run(cluster.pgbench("-f", script, "-T", 3), "--duty", 30)

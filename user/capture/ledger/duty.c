@@ -72,6 +72,10 @@ static void forget_states(const struct shared_state *shared, __u64 now)
 	for (unsigned index = 1; index <= shared->control->highest_task; index++)
 		forget_task_state(&shared->tasks[index], now);
 	FOR_EACH_CONNECTION(shared, connection) {
+		/* Its first request may have gone unseen. */
+		if (connection->phase == CONNECTION_READY && connection->thread &&
+		    !connection->is_setup)
+			connection->phase = CONNECTION_RUNNING;
 		if (connection->phase != CONNECTION_RUNNING)
 			continue;
 		connection->reply_at = now;
