@@ -6,7 +6,7 @@ static __always_inline bool client_has_left(const struct connection *connection)
 {
 	struct sock *sk = (struct sock *)connection->server_socket;
 
-	return BPF_CORE_READ(sk, sk_shutdown) & RCV_SHUTDOWN;
+	return READ_NUMBER(sk, sk_shutdown) & RCV_SHUTDOWN;
 }
 
 /* A sleep in anything but ClientRead has ended. */

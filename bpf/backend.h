@@ -45,7 +45,7 @@ static __always_inline bool has_unread_requests(const struct connection *connect
 {
 	struct sock *sk = (struct sock *)connection->server_socket;
 
-	return BPF_CORE_READ(sk, sk_receive_queue.qlen) > 0;
+	return READ_NUMBER(sk, sk_receive_queue.qlen) > 0;
 }
 
 /* Under attach the next request may be hours away, so the reply is what counts. */

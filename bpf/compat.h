@@ -43,6 +43,9 @@ static __always_inline bool parks_like_ppoll(__u32 number)
 #error "pgtrace supports x86-64 and arm64"
 #endif
 
+/* For a number whose width is not ABI: BPF_CORE_READ() would read the width declared here. */
+#define READ_NUMBER(pointer, field) BPF_CORE_READ_BITFIELD_PROBED(pointer, field)
+
 /* The addr of struct bpf_perf_event_data, which follows the registers and the period. */
 static __always_inline __u64 perf_event_address(const void *context)
 {

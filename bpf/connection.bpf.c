@@ -179,7 +179,7 @@ __noinline __u32 watch_connection(__u64 socket)
 	struct connection *connection;
 	__u32 index = 0;
 
-	if (BPF_CORE_READ(sk, sk_type) != SOCK_STREAM)
+	if (READ_NUMBER(sk, sk_type) != SOCK_STREAM)
 		return 0;
 	connection = allocate_connection(&index);
 	if (!connection)

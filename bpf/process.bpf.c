@@ -13,7 +13,7 @@ struct control control;
 __noinline __u32 visible_pid(__u64 task)
 {
 	struct pid *pid = BPF_CORE_READ((struct task_struct *)task, thread_pid);
-	__u32 deepest = BPF_CORE_READ(pid, level);
+	__u32 deepest = READ_NUMBER(pid, level);
 	char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
 
 	for (__u64 level = 0; level < PID_NAMESPACE_LEVELS && level <= deepest; level++) {

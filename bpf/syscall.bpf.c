@@ -9,7 +9,7 @@ static __always_inline __u64 socket_of_descriptor(__u32 fd)
 	struct file *file = NULL;
 	struct socket *socket;
 
-	if (fd >= BPF_CORE_READ(table, max_fds))
+	if (fd >= READ_NUMBER(table, max_fds))
 		return 0;
 	bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
 	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
@@ -50,7 +50,7 @@ static __always_inline void notice_request(struct connection *connection)
 {
 	struct sock *sk = (struct sock *)connection->server_socket;
 
-	if (client_holds_turn(connection) && BPF_CORE_READ(sk, sk_receive_queue.qlen) > 0)
+	if (client_holds_turn(connection) && READ_NUMBER(sk, sk_receive_queue.qlen) > 0)
 		client_sends(connection);
 }
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The kernel fields that pgtrace reads. Only names and types matter: libbpf finds the offsets. */
+/*
+ * The kernel fields that pgtrace reads. Only names and types matter: libbpf finds the offsets.
+ * A number whose width is not ABI must be unsigned here, or libbpf cannot fit the load to it.
+ */
 #pragma once
 #include <linux/types.h>
 #include <stdbool.h>
@@ -25,7 +28,7 @@ struct pid {
 };
 
 struct cfs_rq {
-	int throttle_count;
+	unsigned int throttle_count;
 };
 
 struct sched_entity {
@@ -60,7 +63,7 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	unsigned int flags;
-	int on_rq;
+	unsigned int on_rq;
 	struct sched_entity se;
 	struct task_group *sched_task_group;
 	bool throttled;

@@ -11,6 +11,7 @@
 
 #include "base/log.h"
 
+#define OLDEST_KERNEL "5.14"
 #define TRACEPOINT_TYPE "btf_trace_"
 
 static char first_warning[200];
@@ -109,9 +110,12 @@ void support_explain_failure(const char *what, int error)
 			 "root. Run pgtrace on the host.");
 	else if (error == ENOMEM)
 		log_hint("Free some memory, or raise the memory limit of pgtrace's cgroup.");
+	else if (strverscmp(system.release, OLDEST_KERNEL) < 0)
+		log_hint("pgtrace needs Linux %s or later, and this is %s.", OLDEST_KERNEL,
+			 system.release);
 	else
-		log_hint("pgtrace needs Linux 5.14 or later, and this is %s. Set PGTRACE_DEBUG=1 "
-			 "to see the kernel's reason.",
+		log_hint("This should work on Linux %s. Set PGTRACE_DEBUG=1 to see the kernel's "
+			 "reason, and report it as a bug in pgtrace.",
 			 system.release);
 }
 
