@@ -156,6 +156,60 @@ static void duty_scales_rows_and_its_intervals_cover_the_truth(G_GNUC_UNUSED voi
 	assert_in_range(covered, 178, 197);
 }
 
+/* A backend spends 30% in faults, which one interval in four times, and the rest half in each mode.
+ */
+static struct ledger *ledger_of_sampled_faults(GRand *random)
+{
+	struct synthetic *synthetic = synthetic_new();
+	int fault_ns = 0;
+
+	for (int interval = 0; interval < 120; interval++) {
+		bool is_timed = interval % 4 == 0;
+		bool in_user = g_rand_double(random) < (is_timed ? 0.5 : 0.35);
+		int timed_ns;
+
+		if (is_timed)
+			fault_ns = g_rand_int_range(random, 2000000, 4000000);
+		timed_ns = is_timed ? fault_ns : 0;
+		synthetic_interval(
+			synthetic, 0.1,
+			"{'times':{'server.cpu':%d,'server.cpu.page_fault':%d},'counts':{"
+			"'traced_ns':10000000,'transactions':100,'server.samples.%s':1,"
+			"'server.cpu.untimed_fault_ns':%d}}",
+			10000000 - timed_ns, timed_ns, in_user ? "user" : "kernel",
+			fault_ns - timed_ns);
+	}
+	synthetic_put(synthetic, "pgbench", "{'tps':10000,'transactions':120000,'clients':1}");
+	return ledger_and_free(synthetic_finish(synthetic), WHOLE_RUN);
+}
+
+static bool covers(const struct ledger *ledger, const char *id, double share)
+{
+	for (size_t index = 0; index < ledger->rows->len; index++) {
+		const struct ledger_row *row = ledger_row(ledger, index);
+
+		if (strcmp(row->id, id) == 0)
+			return fabs(row->share - share) <= row->share_error;
+	}
+	return false;
+}
+
+static void duty_intervals_allow_for_sampled_faults_and_modes(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	int faults = 0, user = 0;
+
+	for (int trial = 0; trial < 200; trial++) {
+		struct ledger *ledger = ledger_of_sampled_faults(random);
+
+		faults += covers(ledger, "server.cpu.page_fault", 0.3);
+		user += covers(ledger, "server.cpu.user", 0.35);
+		ledger_free(ledger);
+	}
+	assert_in_range(faults, 178, 199);
+	assert_in_range(user, 178, 199);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +222,7 @@ int main(void)
 		cmocka_unit_test(a_stall_has_shares_and_no_time_per_transaction),
 		cmocka_unit_test(without_a_client_count_there_is_no_rest_to_show),
 		cmocka_unit_test(duty_scales_rows_and_its_intervals_cover_the_truth),
+		cmocka_unit_test(duty_intervals_allow_for_sampled_faults_and_modes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -84,6 +84,8 @@ static void add_cause(struct analysis *analysis, const struct ledger_row *row,
 	json_t *cause = append_object(child_array(analysis->report, "causes"));
 	g_autofree char *label = cause_label(row->id);
 	double error_us = row->share_error * ledger->cycle_us;
+	/* A row that is a remainder can come out below zero. */
+	double low_us = fmax(row->us_per_tx < 0 ? -INFINITY : 0, row->us_per_tx - error_us);
 
 	set_string(cause, "id", row->id);
 	set_string(cause, "label", label);
@@ -93,8 +95,7 @@ static void add_cause(struct analysis *analysis, const struct ledger_row *row,
 	set_number(cause, "tps_lost", tps_lost(ledger, row, load));
 	if (isfinite(error_us))
 		json_object_set_new(cause, "interval_us",
-				    json_pack("[o, o]",
-					      new_number(fmax(0, row->us_per_tx - error_us)),
+				    json_pack("[o, o]", new_number(low_us),
 					      new_number(row->us_per_tx + error_us)));
 	/* A name that ran outside the range must not be blamed for what happened inside it. */
 	add_details(cause, row,

@@ -10,7 +10,8 @@
 struct total {
 	double sum;
 	double squares;
-	double products; /* with the traced time of each interval */
+	double products;       /* with the traced time of each interval */
+	double extra_variance; /* of the sum, from what was sampled within the traced time */
 	bool estimated;
 };
 
@@ -176,41 +177,53 @@ static bool rate_is_met(const struct run *run, const struct ledger *ledger)
 	return rate > 0 && !(get_number_or(summary, "tps", ledger->tps) < rate * (1 - slack));
 }
 
-/* Half of a 95% interval for a name's share of traced time: a ratio estimate over intervals. */
-static double relative_to_traced_error(const struct total *total, const struct totals *totals)
+/* Of a name's sum, from how its ratio to the traced time varied between intervals. */
+static double variance_of(const struct total *total, const struct totals *totals)
 {
 	double count = (double)totals->traced_intervals;
 	double ratio = total->sum / totals->traced.sum;
 	double residuals = total->squares - 2 * ratio * total->products +
 			   ratio * ratio * totals->traced.squares;
+
+	return fmax(0, residuals * count / (count - 1));
+}
+
+/* Half of a 95% interval for a name's share of traced time. */
+static double relative_to_traced_error(const struct total *total, const struct totals *totals)
+{
+	double count = (double)totals->traced_intervals;
 	double untraced = 1 - totals->traced.sum / totals->window_ns;
 	/* Student's t, to within 2% from three intervals on. */
 	double t = 1.96 + 2.4 / (count - 1) + 4.4 / ((count - 1) * (count - 1));
 
 	if (count < 3)
 		return NAN;
-	return t * sqrt(fmax(0, residuals * untraced * count / (count - 1))) / totals->traced.sum;
+	return t * sqrt(variance_of(total, totals) * fmax(0, untraced) + total->extra_variance) /
+	       totals->traced.sum;
 }
 
-/* Moves a fraction of `whole` into a row of its own, which is an estimate. */
-static void split_off(GHashTable *times, struct total *whole, const char *id, double fraction)
+static struct total *row_named(GHashTable *times, const char *id)
 {
-	struct total *part = g_hash_table_lookup(times, id);
-	double rest = 1 - fraction;
+	if (!g_hash_table_contains(times, id))
+		g_hash_table_insert(times, (char *)id, g_new0(struct total, 1));
+	return g_hash_table_lookup(times, id);
+}
 
-	if (!(fraction > 0))
-		return;
-	if (!part) {
-		part = g_new0(struct total, 1);
-		g_hash_table_insert(times, (char *)id, part);
-	}
-	part->estimated = true;
-	part->sum += fraction * whole->sum;
-	part->squares += fraction * fraction * whole->squares;
-	part->products += fraction * whole->products;
-	whole->sum *= rest;
-	whole->squares *= rest * rest;
-	whole->products *= rest;
+static void add_scaled(struct total *to, struct total from, double factor)
+{
+	to->sum += factor * from.sum;
+	to->squares += factor * factor * from.squares;
+	to->products += factor * from.products;
+	to->extra_variance += factor * factor * from.extra_variance;
+	to->estimated = true;
+}
+
+static void scale(struct total *total, double factor)
+{
+	struct total before = *total;
+
+	*total = (struct total){0};
+	add_scaled(total, before, factor);
 }
 
 static const struct running_side {
@@ -241,32 +254,58 @@ static double split_by_count(struct totals *totals, const char *from, const char
 			     const char *count)
 {
 	struct total *whole = g_hash_table_lookup(totals->times, from);
-	double fraction;
+	const struct total *moved = g_hash_table_lookup(totals->counts, count);
+	double fraction, timed_ns, doubt;
+	struct total *part;
 
-	if (!whole || whole->sum <= 0)
+	if (!whole || whole->sum <= 0 || !moved || moved->sum <= 0)
 		return 0;
-	fraction = fmin(1, positive_count(totals, count) / whole->sum);
-	whole->estimated |= fraction > 0;
-	split_off(totals->times, whole, to, fraction);
+	fraction = fmin(1, moved->sum / whole->sum);
+	part = row_named(totals->times, to);
+	timed_ns = part->sum;
+	add_scaled(part, *moved, fraction * whole->sum / moved->sum);
+	scale(whole, 1 - fraction);
+	/* Untimed intervals repeat the timed ones, so they are no further evidence. */
+	doubt = timed_ns > 0 ? variance_of(part, totals) * (part->sum / timed_ns - 1) : 0;
+	part->extra_variance += doubt;
+	whole->extra_variance += doubt;
 	return fraction;
+}
+
+/* `still_running` is the share of the samples whose time has not been moved to another row. */
+static void split_by_samples(struct totals *totals, const struct running_side *side,
+			     struct total *running, double still_running)
+{
+	double user = positive_count(totals, side->user_samples);
+	double samples = user + positive_count(totals, side->kernel_samples);
+	/* Agresti and Coull's share, which leaves doubt where all samples fell on one side. */
+	double share = (user + 2) / (samples + 4);
+	double user_share, doubt;
+
+	if (!(samples * still_running > 0))
+		return;
+	user_share = fmin(1, user / (samples * still_running));
+	doubt = pow(running->sum / still_running, 2) * share * (1 - share) / (samples + 4);
+	add_scaled(row_named(totals->times, side->user), *running, user_share);
+	add_scaled(row_named(totals->times, side->kernel), *running, 1 - user_share);
+	row_named(totals->times, side->user)->extra_variance += doubt;
+	row_named(totals->times, side->kernel)->extra_variance += doubt;
+	scale(running, 0);
 }
 
 static void split_running_time(struct totals *totals, const struct running_side *side)
 {
 	struct total *running = g_hash_table_lookup(totals->times, side->row);
-	double user = positive_count(totals, side->user_samples);
-	double samples = user + positive_count(totals, side->kernel_samples);
+	double in_untimed_faults;
 
 	if (!running || running->sum <= 0)
 		return;
 	/* Samples in faults that were not timed passed for kernel samples. */
-	samples *= 1 - split_by_count(totals, side->row, side->page_fault, side->untimed_fault_ns);
+	in_untimed_faults =
+		split_by_count(totals, side->row, side->page_fault, side->untimed_fault_ns);
 	split_by_count(totals, side->row, side->steal, side->steal_ns);
 	split_by_count(totals, side->row, side->low_clock, side->low_clock_ns);
-	if (samples > 0) {
-		split_off(totals->times, running, side->user, fmin(1, user / samples));
-		split_off(totals->times, running, side->kernel, 1);
-	}
+	split_by_samples(totals, side, running, 1 - in_untimed_faults);
 }
 
 static int compare_rows(const void *left, const void *right)
