@@ -41,7 +41,7 @@ __noinline __u32 open_connection(__u32 thread_index)
 	if (connection->is_setup)
 		return index;
 
-	connection->begun_at = task->thread.served_at;
+	connection->begun_at = task->thread.served_at ?: connection->connected_at;
 	if (!control.first_connect_at)
 		control.first_connect_at = connection->begun_at;
 	if (!task->thread.connections)

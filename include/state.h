@@ -82,7 +82,7 @@ struct pause {
 };
 
 struct thread_state {
-	__u64 served_at;   /* when it last sent or read, for any client */
+	__u64 served_at;   /* when it last sent or read, for any client; 0 if unseen */
 	__u64 paused_ns;   /* since then */
 	__u32 pause_count; /* since then; the ring keeps the latest */
 	__u32 connecting;  /* a connection whose Unix socket is not known yet */

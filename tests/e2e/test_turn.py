@@ -1,5 +1,7 @@
 """The corners of passing the turn, both ways of seeing it, and --duty."""
 
+import time
+
 import pytest
 
 HOOKS = {"sockets": {}, "system calls": {"PGTRACE_DISABLE": "sk_data_ready,page_fault_user"}}
@@ -34,7 +36,24 @@ def test_duty_needs_no_sight_of_a_clients_first_request(pgtrace, cluster):
     script = cluster.script("select pg_sleep(0.1);")
     trace = pgtrace.run(cluster.pgbench("-f", script, "-c40", "-R40", "-T3"), "--duty", 30)
     assert trace.share("connect") == 0
+    assert trace.share("client.queue") < 0.2, trace
     assert abs(trace.share("unaccounted")) < 0.1
+
+
+@pytest.mark.parametrize("percent", [50, 90])
+def test_duty_traces_the_share_that_was_asked_for(pgtrace, cluster, percent):
+    report = pgtrace.run(cluster.pgbench("-S", "-T3"), "--duty", percent).report
+    assert report["traced_share"] == pytest.approx(percent / 100, abs=0.2)
+
+
+def test_duty_counts_nothing_from_before_a_window(pgtrace, cluster, tmp_path):
+    """Windows 1 ms apart make attaching wait, while the client goes on unseen."""
+    starts = range(time.monotonic_ns(), time.monotonic_ns() + 30 * 10**9, 31 * 10**6)
+    (tmp_path / "windows").write_text("".join(f"{t} {t + 30 * 10**6}\n" for t in starts))
+    env = {"PGTRACE_WINDOWS": str(tmp_path / "windows")}
+    trace = pgtrace.run(cluster.pgbench("-S", "-C", "-T3"), "--duty", 90, env=env)
+    assert abs(trace.share("unaccounted")) < 0.3, trace
+    assert trace.share("client.blocked") < 0.1, trace
 
 
 def test_duty_estimates_the_rows_from_a_share_of_the_time(pgtrace, cluster):

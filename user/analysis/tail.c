@@ -58,6 +58,9 @@ static void tie_to_pgbench(struct analysis *analysis, json_t *latency)
 				"These are server transactions, from one's end to the next. ");
 	} else if (fabs(ratio - 1) <= fmin(slack, 0.5)) {
 		set_string(latency, "tie", "pgbench");
+	} else if (!isfinite(ratio)) {
+		set_string(latency, "tie", "ambiguous");
+		g_string_append(note, "Too few transactions were traced to stand for pgbench's. ");
 	} else {
 		set_string(latency, "tie", "ambiguous");
 		g_string_append_printf(note,

@@ -7,6 +7,9 @@
 #define WINDOW_CYCLES 10
 #define SHORTEST_WINDOW_NS (30 * NS_PER_MS)
 #define LONGEST_WINDOW_NS (5 * NS_PER_S)
+/* Attaching blocks until an RCU grace period has passed since detaching: up to 80 ms was seen. */
+#define SHORTEST_GAP_NS (100 * NS_PER_MS)
+#define GAP_SPREAD 0.5
 #define SETTLE_CYCLES 1.5
 #define SHORTEST_SETTLE_NS NS_PER_MS
 #define CONNECTING_CHECK_NS (10 * NS_PER_MS)
@@ -21,7 +24,7 @@ enum duty_phase {
 struct duty {
 	double share;
 	enum duty_phase phase;
-	int64_t period_end_ns, window_end_ns, settle_ns;
+	int64_t window_ns, window_end_ns, settle_ns;
 	FILE *fixed_windows; /* for tools/overhead: lines of "start end", in monotonic ns */
 };
 
@@ -59,15 +62,24 @@ static void forget_task_state(struct task_state *task, __u64 now)
 	task->behind = OCCUPANT_IDLE;
 	if (task->occupant == OCCUPANT_CLIENT) {
 		task->sleep_cause = CAUSE_PARKED;
-		task->thread.served_at = now;
 		task->thread.paused_ns = task->thread.pause_count = 0;
 	} else {
 		task->sleep_cause = CAUSE_SERVER_BLOCKED + BLOCKED_UNKNOWN;
 	}
 }
 
+/* A request that follows no read in sight shows that the reply had been read before. */
+static void assume_parked(struct connection *connection, __u64 now)
+{
+	connection->client = (struct held_time){.turn_start = now};
+	connection->queue_ns = connection->parked_busy_ns = 0;
+	connection->parked_ns = connection->transport_ns = 0;
+	connection->held_until = now;
+	connection->has_read = true;
+}
+
 /* Each turn is provisionally the client's: if the backend sends first, it takes the time back. */
-static void forget_states(const struct shared_state *shared, __u64 now)
+static void forget_states(const struct shared_state *shared, bool clients_pause, __u64 now)
 {
 	for (unsigned index = 1; index <= shared->control->highest_task; index++)
 		forget_task_state(&shared->tasks[index], now);
@@ -81,6 +93,8 @@ static void forget_states(const struct shared_state *shared, __u64 now)
 		connection->reply_at = now;
 		connection->replied = connection->sent_ahead = false;
 		connection->transaction_start = 0;
+		if (clients_pause)
+			assume_parked(connection, now);
 	}
 	FOR_EACH_CPU(shared, cpu) {
 		cpu->occupied_since = cpu->switched_at = now;
@@ -90,8 +104,15 @@ static void forget_states(const struct shared_state *shared, __u64 now)
 
 static void detach(struct capture *capture)
 {
+	const struct shared_state *shared = tracer_shared(capture->tracer);
+
 	tracer_pause(capture->tracer, true);
-	FOR_EACH_CPU(tracer_shared(capture->tracer), cpu) {
+	/* Or a thread's next connection would count all the time since as its client's. */
+	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
+		if (shared->tasks[index].occupant == OCCUPANT_CLIENT)
+			shared->tasks[index].thread.served_at = 0;
+	}
+	FOR_EACH_CPU(shared, cpu) {
 		__u64 now = monotonic_ns();
 
 		if (cpu->occupied_since)
@@ -117,23 +138,25 @@ static int64_t next_fixed_window(struct duty *duty, int64_t now_ns)
 	return 0;
 }
 
+/* Returns when the next window starts. */
 static int64_t plan_window(struct duty *duty, int64_t cycle_ns)
 {
-	int64_t now_ns = monotonic_ns();
-	int64_t window_ns = CLAMP(WINDOW_CYCLES * cycle_ns, SHORTEST_WINDOW_NS, LONGEST_WINDOW_NS);
-	double period_ns = (double)window_ns / duty->share;
-	int64_t period_start_ns = MAX(duty->period_end_ns, now_ns);
-	/* The first window comes at once: a short run should have one, and it finds the cycle. */
-	double offset_ns =
-		duty->period_end_ns ? g_random_double() * (period_ns - (double)window_ns) : 0;
+	double gap_per_window = (1 - duty->share) / duty->share;
+	int64_t spaced_ns = (int64_t)(SHORTEST_GAP_NS / (1 - GAP_SPREAD) / gap_per_window);
+	int64_t gap_ns = SHORTEST_GAP_NS;
 
+	duty->window_ns = CLAMP(MAX(WINDOW_CYCLES * cycle_ns, spaced_ns), SHORTEST_WINDOW_NS,
+				LONGEST_WINDOW_NS);
 	duty->settle_ns = CLAMP((int64_t)(SETTLE_CYCLES * (double)cycle_ns), SHORTEST_SETTLE_NS,
-				window_ns / 4);
+				duty->window_ns / 4);
 	if (duty->fixed_windows)
-		return next_fixed_window(duty, now_ns);
-	duty->period_end_ns = period_start_ns + (int64_t)period_ns;
-	duty->window_end_ns = period_start_ns + (int64_t)offset_ns + window_ns;
-	return duty->window_end_ns - window_ns;
+		return next_fixed_window(duty, monotonic_ns());
+	/* The first window comes soon: a short run should have one, and it finds the cycle. */
+	if (duty->window_end_ns)
+		gap_ns = (int64_t)((double)duty->window_ns * gap_per_window *
+				   g_random_double_range(1 - GAP_SPREAD, 1 + GAP_SPREAD));
+	duty->window_end_ns = monotonic_ns() + gap_ns + duty->window_ns;
+	return duty->window_end_ns - duty->window_ns;
 }
 
 static bool is_still_connecting(const struct capture *capture)
@@ -144,17 +167,33 @@ static bool is_still_connecting(const struct capture *capture)
 	       tracer_shared(capture->tracer)->control->ready < (__u64)pgbench->clients;
 }
 
+static int64_t announce_window(const struct duty *duty, struct capture *capture, int64_t start_ns)
+{
+	capture->duty_from_ns = start_ns + duty->settle_ns;
+	capture->duty_until_ns = duty->window_end_ns;
+	return start_ns;
+}
+
+/* A window that opens late keeps its length. Returns when it has settled. */
+static int64_t open_window(struct duty *duty, struct capture *capture)
+{
+	int64_t now_ns = monotonic_ns();
+
+	if (!duty->fixed_windows)
+		duty->window_end_ns = now_ns + duty->window_ns;
+	duty->phase = DUTY_SETTLING;
+	return announce_window(duty, capture, now_ns) + duty->settle_ns;
+}
+
 int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns)
 {
-	int64_t start_ns;
-
 	if (duty->phase == DUTY_STARTING && is_still_connecting(capture))
 		return monotonic_ns() + CONNECTING_CHECK_NS;
 	if (duty->phase == DUTY_DETACHED) {
-		forget_states(tracer_shared(capture->tracer), monotonic_ns());
+		forget_states(tracer_shared(capture->tracer), pgbench_pauses(capture->pgbench),
+			      monotonic_ns());
 		tracer_pause(capture->tracer, false);
-		duty->phase = DUTY_SETTLING;
-		return monotonic_ns() + duty->settle_ns;
+		return open_window(duty, capture);
 	}
 	if (duty->phase == DUTY_SETTLING) {
 		duty->phase = DUTY_COUNTING;
@@ -162,8 +201,5 @@ int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns)
 	}
 	detach(capture);
 	duty->phase = DUTY_DETACHED;
-	start_ns = plan_window(duty, cycle_ns);
-	capture->duty_from_ns = start_ns + duty->settle_ns;
-	capture->duty_until_ns = duty->window_end_ns;
-	return start_ns;
+	return announce_window(duty, capture, plan_window(duty, cycle_ns));
 }
