@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "capture/kernel/shared.h"
 
-/* Long enough for most waits to begin and end in sight, and for switching to cost little. */
-#define WINDOW_CYCLES 10
+#define WINDOW_CYCLES 10 /* for most waits to begin and end in sight */
+/* Switching takes about 2 ms of CPU, so windows lengthen once there have been enough of them. */
 #define SHORTEST_WINDOW_NS (30 * NS_PER_MS)
+#define GROWN_WINDOW_NS (100 * NS_PER_MS)
+#define WINDOW_GROWTH 1.02
 #define LONGEST_WINDOW_NS (5 * NS_PER_S)
 /* Attaching blocks until an RCU grace period has passed since detaching: up to 80 ms was seen. */
 #define SHORTEST_GAP_NS (100 * NS_PER_MS)
@@ -24,6 +26,7 @@ enum duty_phase {
 struct duty {
 	double share;
 	enum duty_phase phase;
+	double least_window_ns;
 	int64_t window_ns, window_end_ns, settle_ns;
 	FILE *fixed_windows; /* for tools/overhead: lines of "start end", in monotonic ns */
 };
@@ -37,6 +40,7 @@ struct duty *duty_new(double share)
 		return NULL;
 	duty = g_new0(struct duty, 1);
 	duty->share = share;
+	duty->least_window_ns = SHORTEST_WINDOW_NS;
 	duty->fixed_windows = windows ? fopen(windows, "re") : NULL;
 	return duty;
 }
@@ -145,8 +149,9 @@ static int64_t plan_window(struct duty *duty, int64_t cycle_ns)
 	int64_t spaced_ns = (int64_t)(SHORTEST_GAP_NS / (1 - GAP_SPREAD) / gap_per_window);
 	int64_t gap_ns = SHORTEST_GAP_NS;
 
-	duty->window_ns = CLAMP(MAX(WINDOW_CYCLES * cycle_ns, spaced_ns), SHORTEST_WINDOW_NS,
-				LONGEST_WINDOW_NS);
+	duty->window_ns = CLAMP(MAX(WINDOW_CYCLES * cycle_ns, spaced_ns),
+				(int64_t)duty->least_window_ns, LONGEST_WINDOW_NS);
+	duty->least_window_ns = MIN(duty->least_window_ns * WINDOW_GROWTH, GROWN_WINDOW_NS);
 	duty->settle_ns = CLAMP((int64_t)(SETTLE_CYCLES * (double)cycle_ns), SHORTEST_SETTLE_NS,
 				duty->window_ns / 4);
 	if (duty->fixed_windows)
