@@ -3,7 +3,7 @@
 #include "support/checks.h"
 #include "support/synthetic.h"
 
-/* The BPF programs use 2% of a core, and pgtrace itself 1%. Side effects add half. */
+/* The BPF programs use 2% of a core, and pgtrace itself 1%. Side effects add three quarters. */
 #define TIMED                                                                                      \
 	"{'sampled_ns':1000000,'program_ns':20000,'round_trips':10,'own_cpu_ns':10000000,'"        \
 	"elapsed_ns':1000000000}"
@@ -22,7 +22,7 @@ static double stated(const char *us_per_tx, const char *record, const char *key)
 
 static void a_busy_core_loses_what_tracing_uses(void **state G_GNUC_UNUSED)
 {
-	assert_close(stated("{'server.cpu':100}", TIMED, "percent"), 4.5, 0.01);
+	assert_close(stated("{'server.cpu':100}", TIMED, "percent"), 5.25, 0.01);
 	assert_close(stated("{'server.cpu':100}", TIMED, "cpu_ns_per_round_trip"), 2000, 0.01);
 }
 
@@ -38,14 +38,14 @@ static void each_call_adds_the_cost_of_its_hook(void **state G_GNUC_UNUSED)
 	synthetic_put(synthetic, "hook_cost", "{'ns_per_call':100}");
 	synthetic_summary(synthetic, 1);
 	report = report_and_free(synthetic_finish(synthetic));
-	assert_close(get_number(json_object_get(report, "tracing_cost"), "percent"), 3.75, 0.01);
+	assert_close(get_number(json_object_get(report, "tracing_cost"), "percent"), 4.375, 0.01);
 }
 
 static void waiting_does_not_inflate_the_cost(void **state G_GNUC_UNUSED)
 {
 	assert_close(
 		stated("{'server.cpu':100,'server.wait.timeout.pgsleep':900}", TIMED, "percent"),
-		4.5, 0.01);
+		5.25, 0.01);
 }
 
 static void an_untimed_run_states_no_figure(void **state G_GNUC_UNUSED)

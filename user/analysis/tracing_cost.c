@@ -4,8 +4,8 @@
 
 #define METHOD "estimated by timing the BPF programs in this run"
 
-/* What tracing brings into the caches, the benchmark has to bring back: at most as much again. */
-#define MOST_WITH_SIDE_EFFECTS 2
+/* Time is lost outside the programs too: tools/overhead finds 1.5 to 2.4 times what is timed. */
+#define MOST_WITH_SIDE_EFFECTS 2.5
 
 /* Roots have handed lock waits on to the work or the sleep behind them, so they come first. */
 static double share_that_scales(const struct analysis *analysis)
