@@ -173,6 +173,7 @@ int BPF_PROG(on_exec, struct task_struct *kernel_task)
 		if (in_command && tail << 8 == PACKED_PGBENCH << 8) {
 			task = task_at(
 				follow_task(bpf_get_current_task(), OCCUPANT_CLIENT, TASK_ON_CPU));
+			control.reached = 0;
 			if (task)
 				announce(EVENT_PGBENCH_EXECUTED, task->pid);
 			break;

@@ -113,6 +113,10 @@ static __always_inline void pair(struct task_state *task, __u32 backend,
 	connection->backend_pid = task->pid;
 	task->connection = index;
 	task->occupant = connection->is_setup ? OCCUPANT_BACKGROUND : OCCUPANT_SERVER;
+	if (control.reached != control.postmaster) {
+		control.changed_server |= control.reached != 0;
+		control.reached = control.postmaster;
+	}
 	if (connection->is_setup)
 		announce(EVENT_SERVER_REACHED, control.postmaster_pid);
 

@@ -46,6 +46,8 @@ struct control {
 	/* Written by the kernel, rarely. */
 	__u32 postmaster;     /* in the root namespace */
 	__u32 postmaster_pid; /* in pgtrace's */
+	__u32 reached;	      /* the postmaster of the latest pgbench's latest backend */
+	__u32 changed_server;
 	struct server_symbols symbols;
 	__u64 window_opened_at;
 

@@ -48,11 +48,9 @@ static void record_server(void *state, struct capture *capture)
 static void report_second_server(void *state, struct capture *capture,
 				 struct interval_draft *draft G_GNUC_UNUSED)
 {
-	pid_t followed = (pid_t)tracer_shared(capture->tracer)->control->postmaster_pid;
 	bool *has_reported = state;
 
-	if (*has_reported || !capture->server || !followed ||
-	    followed == capture->server->postmaster)
+	if (*has_reported || !tracer_shared(capture->tracer)->control->changed_server)
 		return;
 	*has_reported = true;
 	writer_put_unobserved(capture->writer, "which server was used",
