@@ -146,6 +146,7 @@ def test_old_server_with_no_spare_slot_and_no_wait_events(pgtrace, new_cluster):
     assert "track_activities is off" in not_observed(trace.report)["wait events"]
     assert trace.us("server.blocked") > 15_000 and trace.us("server.wait") == 0
     assert trace.report["facts"]["setting.track_activities"] == "off"
+    assert "track_activities is off" in pgtrace.call("doctor", "--pid", cluster.pid).stdout
 
 
 def test_no_login_while_pgbench_reconnects(pgtrace, new_cluster):

@@ -195,6 +195,9 @@ static struct answer probe_wait_events(const struct server *server)
 		return (struct answer){UNTESTED, "its executable is not readable; try sudo"};
 	if (!server->symbols.wait_pointer)
 		return (struct answer){MISSING, "not exported; sleeps are named by system call"};
+	if (server_has_wait_events_off(server))
+		return (struct answer){MISSING,
+				       "track_activities is off; sleeps are named by system call"};
 	return (struct answer){AVAILABLE, "read from each backend as it sleeps"};
 }
 

@@ -70,6 +70,14 @@ bool server_read(const struct server *server, uint64_t address, void *buffer, si
 	return process_read(server->postmaster, address, buffer, size);
 }
 
+bool server_has_wait_events_off(const struct server *server)
+{
+	bool tracks = true;
+
+	server_read(server, server_address(server, "pgstat_track_activities"), &tracks, 1);
+	return !tracks && server->major < 14;
+}
+
 static void find_symbols(struct server *server)
 {
 	struct server_symbols *symbols = &server->symbols;

@@ -32,6 +32,9 @@ uint64_t server_address(const struct server *server, const char *symbol);
 /* Copies from the postmaster's memory. */
 bool server_read(const struct server *server, uint64_t address, void *buffer, size_t size);
 
+/* Before PostgreSQL 14, track_activities = off turns wait events off too. */
+bool server_has_wait_events_off(const struct server *server);
+
 /* Starts to ask the binary for its wait-event names, in the background. Optional. */
 void server_prepare_wait_names(struct server *server);
 

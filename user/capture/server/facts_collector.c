@@ -10,14 +10,12 @@
 static void report_missing_wait_events(struct capture *capture)
 {
 	struct server *server = capture->server;
-	bool tracks = true;
 
-	server_read(server, server_address(server, "pgstat_track_activities"), &tracks, 1);
 	if (!server->symbols.wait_pointer)
 		writer_put_unobserved(capture->writer, "wait events",
 				      "this server does not export them; its sleeps are named by "
 				      "system call");
-	else if (!tracks && server->major < 14)
+	else if (server_has_wait_events_off(server))
 		writer_put_unobserved(capture->writer, "wait events",
 				      "PostgreSQL %d reports none while track_activities is off; "
 				      "its sleeps are named by system call",
