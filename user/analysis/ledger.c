@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/statistics.h"
 #include "base/text.h"
 
 #define TRACED_COUNT "traced_ns"
@@ -193,12 +194,11 @@ static double relative_to_traced_error(const struct total *total, const struct t
 {
 	double count = (double)totals->traced_intervals;
 	double untraced = 1 - totals->traced.sum / totals->window_ns;
-	/* Student's t, to within 2% from three intervals on. */
-	double t = 1.96 + 2.4 / (count - 1) + 4.4 / ((count - 1) * (count - 1));
 
 	if (count < 3)
 		return NAN;
-	return t * sqrt(variance_of(total, totals) * fmax(0, untraced) + total->extra_variance) /
+	return student_critical(INTERVAL_RISK, count - 1) *
+	       sqrt(variance_of(total, totals) * fmax(0, untraced) + total->extra_variance) /
 	       totals->traced.sum;
 }
 

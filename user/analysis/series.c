@@ -5,6 +5,7 @@
 #include "analysis/causes.h"
 #include "analysis/connections.h"
 #include "analysis/report.h"
+#include "analysis/statistics.h"
 
 #define MAX_CAUSES_PER_RUN 30
 
@@ -82,27 +83,24 @@ static void add_run(json_t *runs, const struct run *run, struct time_range range
 static void add_group(json_t *groups, const json_t *members)
 {
 	json_t *group = append_object(groups);
-	double count = (double)json_array_size(members);
+	g_autofree double *values = g_new(double, json_array_size(members));
+	struct sample tps = {values, json_array_size(members)};
 	double lowest = INFINITY;
 	double highest = -INFINITY;
-	double squares = 0;
-	double mean = 0;
 	json_t *run;
 	size_t index;
 
 	json_array_foreach(members, index, run) {
-		mean += get_number(run, "tps") / count;
-		lowest = fmin(lowest, get_number(run, "tps"));
-		highest = fmax(highest, get_number(run, "tps"));
+		values[index] = get_number(run, "tps");
+		lowest = fmin(lowest, values[index]);
+		highest = fmax(highest, values[index]);
 	}
-	json_array_foreach(members, index, run)
-		squares += pow(get_number(run, "tps") - mean, 2);
 	run = json_array_get(members, 0);
 	set_number(group, "clients", get_number(run, "clients"));
 	set_string(group, "mode", get_string(run, "mode"));
-	set_integer(group, "runs", (int64_t)count);
-	set_number(group, "tps_mean", mean);
-	set_number(group, "tps_stddev", count > 1 ? sqrt(squares / (count - 1)) : NAN);
+	set_integer(group, "runs", (int64_t)tps.length);
+	set_number(group, "tps_mean", sample_mean(tps));
+	set_number(group, "tps_stddev", sample_deviation(tps));
 	set_number(group, "tps_min", lowest);
 	set_number(group, "tps_max", highest);
 }

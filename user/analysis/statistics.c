@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define RISK 0.05
-
 /* Fewer rounds have too few subsets to reach 95%; with more, the t interval is as good. */
 #define FEWEST_FLIPPED 6
 #define MOST_FLIPPED 14
@@ -89,7 +87,7 @@ double student_critical(double risk, double degrees_of_freedom)
 
 static struct estimate with_interval(double value, double standard_error, double degrees)
 {
-	double reach = student_critical(RISK, degrees) * standard_error;
+	double reach = student_critical(INTERVAL_RISK, degrees) * standard_error;
 
 	return (struct estimate){value, value - reach, value + reach, standard_error,
 				 isnan(reach) ? NAN : degrees};
@@ -111,7 +109,7 @@ struct estimate estimate_mean(struct sample sample)
 static void bound_by_sign_flips(struct sample differences, struct estimate *estimate)
 {
 	size_t subsets = (size_t)1 << differences.length;
-	size_t tail = (size_t)((double)subsets * RISK / 2);
+	size_t tail = (size_t)((double)subsets * INTERVAL_RISK / 2);
 	g_autofree double *means = g_new0(double, subsets);
 
 	for (size_t subset = 1; subset < subsets; subset++)

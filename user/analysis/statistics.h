@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define INTERVAL_RISK 0.05
+
 struct sample {
 	const double *values;
 	size_t length;
