@@ -17,6 +17,7 @@ static void one_run_a_side_explains_the_gap_without_a_verdict(G_GNUC_UNUSED void
 	assert_close(get_number(cause_row(document, "unaccounted"), "delta_tps"), -625, 1);
 	assert_contains(json_string_value(element_of(document, "answer", 0)),
 			"Most of the gap is waking idle cores");
+	assert_true(get_bool(json_object_get(document, "lead"), "worth_proving"));
 }
 
 static void swapping_the_sides_negates_every_effect(G_GNUC_UNUSED void **state)

@@ -53,7 +53,8 @@ enum cause_trait {
 	HOLDS_THREAD = 1 << 1,	  /* keeps a pgbench thread from the replies that wait for it */
 	IMPOSED_BY_HOST = 1 << 2, /* and so no sign of a server that is warming up */
 	FLUSHES_WAL = 1 << 3,
-	AWAITS_WORKERS = 1 << 4, /* shows that other processes do a part of each transaction */
+	AWAITS_WORKERS = 1 << 4,  /* shows that other processes do a part of each transaction */
+	HOST_CAN_REMOVE = 1 << 5, /* prove takes it away without a change to the workload */
 };
 
 bool cause_has_trait(const char *id, enum cause_trait trait);

@@ -143,16 +143,14 @@ static void print_tracing_costs(struct page *page, const json_t *comparison)
 static void print_next_step(struct page *page, const json_t *comparison)
 {
 	const json_t *lead = json_object_get(comparison, "lead");
-	const char *id = get_string_or(lead, "id", "");
 
 	if (!json_is_array(json_object_get(comparison, "interval_percent")))
 		page_field(page, "For a verdict",
 			   "record each side with \"pgtrace run --repeat 5\", or on one machine "
 			   "use \"pgtrace ab\"");
-	if (!get_bool(lead, "may_be_noise") &&
-	    (g_str_has_suffix(id, ".idle_exit") || g_str_has_suffix(id, ".low_clock")))
-		page_field(page, "Check it", "pgtrace prove --cause %s -- (%s's command)", id,
-			   get_string(lead, "larger_in"));
+	if (get_bool(lead, "worth_proving"))
+		page_field(page, "Check it", "pgtrace prove --cause %s -- (%s's command)",
+			   get_string(lead, "id"), get_string(lead, "larger_in"));
 }
 
 void print_comparison_notes(struct page *page, const json_t *comparison)

@@ -225,7 +225,12 @@ void compare_lead(struct comparison *comparison)
 {
 	json_t *document = comparison->document, *roots = json_object_get(document, "roots");
 	const json_t *rows = json_array_size(roots) ? roots : json_object_get(document, "causes");
+	json_t *lead = find_lead(comparison, rows);
 
-	json_object_set_new(document, "lead", find_lead(comparison, rows));
+	if (json_is_object(lead))
+		set_bool(lead, "worth_proving",
+			 !get_bool(lead, "may_be_noise") &&
+				 cause_has_trait(get_string(lead, "id"), HOST_CAN_REMOVE));
+	json_object_set_new(document, "lead", lead);
 	find_common_bottleneck(comparison, rows);
 }
