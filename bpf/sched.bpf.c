@@ -2,6 +2,8 @@
 /* The scheduler's events: when each traced thread runs, sleeps and wakes. */
 #include "spend.h"
 
+#include "parking.h"
+
 /* How far back a CPU's recent mix of occupants reaches: one to two of these. */
 #define RECENT_NS 100000000
 

@@ -65,6 +65,26 @@ def test_duty_estimates_the_rows_from_a_share_of_the_time(pgtrace, cluster):
     assert {row["method"] for row in trace.report["causes"]} == {"estimated"}
 
 
+@pytest.mark.parametrize(
+    "stall, causes",
+    [
+        ("select pg_sleep(1);", [PG_SLEEP]),
+        ("\\sleep 1 s", ["client.think"]),
+        ("\\shell sleep 1", ["client.blocked"]),
+        (
+            "do $$ begin while clock_timestamp() < now() + '1 s' loop end loop; end $$;",
+            ["server.cpu", "server.sched"],
+        ),
+    ],
+    ids=["wait event", "pause", "shell", "running"],
+)
+def test_duty_names_a_stall_that_outlasts_its_windows(pgtrace, cluster, stall, causes):
+    """One quick client keeps the windows short. The other three are nearly always stalled."""
+    script = cluster.script(f"\\if :client_id > 0\n{stall}\n\\endif\nselect 1;")
+    trace = pgtrace.run(cluster.pgbench("-f", script, "-c4", "-j4", "-T3"), "--duty", 30)
+    assert trace.share(*causes) > 0.6, trace
+
+
 def test_the_report_states_what_tracing_cost(pgtrace, cluster):
     cost = pgtrace.run(cluster.pgbench("-S", "-T", 2)).report["tracing_cost"]
     assert cost["percent"] > 0

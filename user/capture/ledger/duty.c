@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/kernel/shared.h"
+#include "capture/ledger/window_start.h"
 
 #define WINDOW_CYCLES 10 /* for most waits to begin and end in sight */
 /* Switching takes about 2 ms of CPU, so windows lengthen once there have been enough of them. */
@@ -27,7 +28,7 @@ struct duty {
 	double share;
 	enum duty_phase phase;
 	double least_window_ns;
-	int64_t window_ns, window_end_ns, settle_ns;
+	int64_t window_ns, window_end_ns, settle_ns, forgot_ns;
 	FILE *fixed_windows; /* for tools/overhead: lines of "start end", in monotonic ns */
 };
 
@@ -55,55 +56,6 @@ void duty_free(struct duty *duty)
 bool duty_is_counting(const struct duty *duty)
 {
 	return duty->phase == DUTY_COUNTING;
-}
-
-static void forget_task_state(struct task_state *task, __u64 now)
-{
-	task->phase = TASK_UNKNOWN;
-	task->since = now;
-	task->woken_at = task->fault_since = task->fault_ns = 0;
-	task->throttled = false;
-	task->behind = OCCUPANT_IDLE;
-	if (task->occupant == OCCUPANT_CLIENT) {
-		task->sleep_cause = CAUSE_PARKED;
-		task->thread.paused_ns = task->thread.pause_count = 0;
-	} else {
-		task->sleep_cause = CAUSE_SERVER_BLOCKED + BLOCKED_UNKNOWN;
-	}
-}
-
-/* A request that follows no read in sight shows that the reply had been read before. */
-static void assume_parked(struct connection *connection, __u64 now)
-{
-	connection->client = (struct held_time){.turn_start = now};
-	connection->queue_ns = connection->parked_busy_ns = 0;
-	connection->parked_ns = connection->transport_ns = 0;
-	connection->held_until = now;
-	connection->has_read = true;
-}
-
-/* Each turn is provisionally the client's: if the backend sends first, it takes the time back. */
-static void forget_states(const struct shared_state *shared, bool clients_pause, __u64 now)
-{
-	for (unsigned index = 1; index <= shared->control->highest_task; index++)
-		forget_task_state(&shared->tasks[index], now);
-	FOR_EACH_CONNECTION(shared, connection) {
-		/* Its first request may have gone unseen. */
-		if (connection->phase == CONNECTION_READY && connection->thread &&
-		    !connection->is_setup)
-			connection->phase = CONNECTION_RUNNING;
-		if (connection->phase != CONNECTION_RUNNING)
-			continue;
-		connection->reply_at = now;
-		connection->replied = connection->sent_ahead = false;
-		connection->transaction_start = 0;
-		if (clients_pause)
-			assume_parked(connection, now);
-	}
-	FOR_EACH_CPU(shared, cpu) {
-		cpu->occupied_since = cpu->switched_at = now;
-		cpu->throttled_until = cpu->running = cpu->handed_to = 0;
-	}
 }
 
 static void detach(struct capture *capture)
@@ -195,12 +147,13 @@ int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns)
 	if (duty->phase == DUTY_STARTING && is_still_connecting(capture))
 		return monotonic_ns() + CONNECTING_CHECK_NS;
 	if (duty->phase == DUTY_DETACHED) {
-		forget_states(tracer_shared(capture->tracer), pgbench_pauses(capture->pgbench),
-			      monotonic_ns());
+		duty->forgot_ns = monotonic_ns();
+		window_start_forget(capture, duty->forgot_ns);
 		tracer_pause(capture->tracer, false);
 		return open_window(duty, capture);
 	}
 	if (duty->phase == DUTY_SETTLING) {
+		window_start_look_up_silent(capture, duty->forgot_ns);
 		duty->phase = DUTY_COUNTING;
 		return MAX(duty->window_end_ns, monotonic_ns() + duty->settle_ns);
 	}
