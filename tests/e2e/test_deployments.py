@@ -196,6 +196,27 @@ def test_pooler_is_transport(pgtrace, new_cluster, host):
     assert trace.report["facts"]["setting.fsync"] == "on"
 
 
+def mostly_stalled(cluster):
+    """One quick client keeps the windows of --duty shorter than the others' statements."""
+    script = cluster.script("\\if :client_id > 0\nselect pg_sleep(1);\n\\endif\nselect 1;")
+    return [cluster.program("pgbench"), "-n", "-f", script, "-c4", "-T3"]
+
+
+def test_duty_through_a_pooler_keeps_a_long_statement_as_transport(pgtrace, new_cluster):
+    cluster = new_cluster()
+    with deployments.pgbouncer(cluster) as environment:
+        trace = pgtrace.run(mostly_stalled(cluster), "--duty", 30, env=environment)
+    assert trace.share("transport") > 0.6, trace
+
+
+def test_attach_with_duty_names_a_long_wait(pgtrace, cluster, folder):
+    options = ["-D", cluster.data, "--run-as", "postgres", "--duty", 30]
+    trace = attach_during(
+        pgtrace, folder, options, lambda: run_to_end(mostly_stalled(cluster), cluster.environment)
+    )
+    assert trace.share(SLEEP) > 0.6, trace
+
+
 def test_a_poolers_own_connections_are_not_taken_for_pgbenchs(pgtrace, cluster):
     """Both sides reconnect all the time, so the kernel gives the one's sockets to the other."""
     with deployments.pgbouncer(cluster, "server_lifetime = 0") as environment:
