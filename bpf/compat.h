@@ -14,17 +14,31 @@
 #define SYSCALL_CONNECT 42
 #define SYSCALL_SENDTO 44
 #define SYSCALL_RECVFROM 45
+#define SYSCALL_PPOLL 271
 #define SYSCALL_NUMBER(registers) ((registers)->orig_ax)
 #define SYSCALL_ARGUMENT_1(registers) ((registers)->di)
 #define SYSCALL_ARGUMENT_2(registers) ((registers)->si)
+
+/* poll, select, nanosleep, clock_nanosleep, pselect6 */
+static __always_inline bool parks_like_ppoll(__u32 number)
+{
+	return number == 7 || number == 23 || number == 35 || number == 230 || number == 270;
+}
 #elif defined(__TARGET_ARCH_arm64)
 #define USER_REGISTER_WORDS 34
 #define SYSCALL_CONNECT 203
 #define SYSCALL_SENDTO 206
 #define SYSCALL_RECVFROM 207
+#define SYSCALL_PPOLL 73
 #define SYSCALL_NUMBER(registers) ((registers)->syscallno)
 #define SYSCALL_ARGUMENT_1(registers) ((registers)->regs[0])
 #define SYSCALL_ARGUMENT_2(registers) ((registers)->regs[1])
+
+/* pselect6, nanosleep, clock_nanosleep */
+static __always_inline bool parks_like_ppoll(__u32 number)
+{
+	return number == 72 || number == 101 || number == 115;
+}
 #else
 #error "pgtrace supports x86-64 and arm64"
 #endif

@@ -1,26 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The scheduler's events: when each traced thread runs, sleeps and wakes. */
+#include "off_cpu.h"
 #include "spend.h"
-
-#include "parking.h"
 
 /* How far back a CPU's recent mix of occupants reaches: one to two of these. */
 #define RECENT_NS 100000000
 
 /* The system call last seen under each wait event, plus one. */
 __u16 wait_syscalls[CAUSE_COUNT];
-
-static __always_inline __u32 blocked_on(struct task_struct *kernel_task, struct task_state *task)
-{
-	__u64 number;
-
-	if (unlikely(task->fault_since))
-		return BLOCKED_PAGE_FAULT;
-	number = task_syscall(kernel_task);
-	if (unlikely(number == NO_SYSCALL)) /* a fault, while faults are not being timed */
-		return BLOCKED_PAGE_FAULT;
-	return likely(number < BLOCKED_UNKNOWN) ? number : BLOCKED_UNKNOWN;
-}
 
 /* Only the current process's memory can be read, so this must happen as it leaves the CPU. */
 static __always_inline __u32 read_wait_event(const struct task_state *task)
@@ -58,16 +45,6 @@ static __always_inline __u32 server_sleep_cause(struct task_struct *prev, struct
 	return cause;
 }
 
-static __always_inline __u32 client_sleep_cause(struct task_struct *prev, struct task_state *task)
-{
-	__u32 blocked = blocked_on(prev, task);
-
-	if (likely(blocked == SYSCALL_PPOLL) || parks_like_ppoll(blocked) ||
-	    blocked == BLOCKED_UNKNOWN)
-		return CAUSE_PARKED;
-	return CAUSE_CLIENT_BLOCKED + blocked;
-}
-
 static __always_inline void fall_asleep(struct task_struct *prev, struct task_state *task,
 					struct connection *connection, __u32 state, __u64 now)
 {
@@ -95,18 +72,6 @@ static __always_inline void fall_asleep(struct task_struct *prev, struct task_st
 	    (cause == CAUSE_CLIENT_READ &&
 	     (unlikely(!connection) || unlikely(!client_holds_turn(connection)))))
 		backend_sleeps_on_client(task, connection_at(task->connection), now);
-}
-
-static __always_inline void begin_throttling(struct task_struct *kernel_task,
-					     struct task_state *task, struct cpu_state *cpu,
-					     __u64 now)
-{
-	task->throttled = true;
-	if (!cpu || cpu->throttled_until == (__u64)-1)
-		return;
-	cpu->throttled_from = now;
-	cpu->throttled_until = (__u64)-1;
-	cpu->throttled_group = task_cpu_group(kernel_task);
 }
 
 static __always_inline void switch_out(struct task_struct *prev, struct task_state *task,

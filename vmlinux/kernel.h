@@ -63,6 +63,7 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	unsigned int flags;
+	unsigned int on_cpu;
 	unsigned int on_rq;
 	struct sched_entity se;
 	struct task_group *sched_task_group;
@@ -72,6 +73,10 @@ struct task_struct {
 	struct task_struct *real_parent;
 	struct pid *thread_pid;
 	struct files_struct *files;
+};
+
+struct bpf_iter__task {
+	struct task_struct *task;
 };
 
 struct sock_common {

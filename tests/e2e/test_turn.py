@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+import rig
+
 HOOKS = {"sockets": {}, "system calls": {"PGTRACE_DISABLE": "sk_data_ready,page_fault_user"}}
 PG_SLEEP = "server.wait.timeout.pgsleep"
 
@@ -83,6 +85,14 @@ def test_duty_names_a_stall_that_outlasts_its_windows(pgtrace, cluster, stall, c
     script = cluster.script(f"\\if :client_id > 0\n{stall}\n\\endif\nselect 1;")
     trace = pgtrace.run(cluster.pgbench("-f", script, "-c4", "-j4", "-T3"), "--duty", 30)
     assert trace.share(*causes) > 0.6, trace
+
+
+def test_duty_names_a_throttling_that_began_before_a_window(pgtrace, new_cluster):
+    cluster = new_cluster()
+    with rig.CpuQuota(cluster, 10):
+        trace = pgtrace.run(cluster.pgbench("-S", "-c2", "-j2", "-T4"), "--duty", 30)
+    assert trace.share("server.sched.throttled") > 0.6, trace
+    assert trace.report["traced_share"] > 0.15
 
 
 def test_the_report_states_what_tracing_cost(pgtrace, cluster):

@@ -48,6 +48,10 @@ def test_quota_of_cgroup_v2(guest):
     assert share(report, "server.sched.throttled") > 0.05
 
 
+def test_duty_names_a_wait_that_began_before_its_windows(guest):
+    assert share(guest.report("in_windows"), "server.wait.timeout") > 0.6
+
+
 def test_attach(guest):
     assert share(guest.report("attached"), "server.wait.timeout") > 0
 

@@ -35,6 +35,12 @@ static int64_t running_on_turn_ns(const struct totals *totals, enum cause_code s
 	return totals->cause_ns[side + ACTIVITY_CPU] + totals->cause_ns[side + ACTIVITY_PAGE_FAULT];
 }
 
+static void configure(void *memory G_GNUC_UNUSED, struct capture *capture)
+{
+	bpf_program__set_autoload(tracer_skeleton(capture->tracer)->progs.catch_up,
+				  capture->traced_share < 1);
+}
+
 /* The causes count from the window's start by themselves; what the machine did before does not. */
 static void window_opened(void *memory, struct capture *capture)
 {
@@ -179,6 +185,7 @@ static void destroy(void *memory)
 
 const struct collector ledger_collector = {
 	.state_size = sizeof(struct ledger_state),
+	.configure = configure,
 	.window_opened = window_opened,
 	.timer = switch_duty,
 	.interval = interval,

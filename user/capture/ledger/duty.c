@@ -9,6 +9,8 @@
 #define SHORTEST_WINDOW_NS (30 * NS_PER_MS)
 #define GROWN_WINDOW_NS (100 * NS_PER_MS)
 #define WINDOW_GROWTH 1.02
+/* One window that met a stall suggests a huge cycle, whose gap would outlast a short run. */
+#define MOST_GROWTH 2
 #define LONGEST_WINDOW_NS (5 * NS_PER_S)
 /* Attaching blocks until an RCU grace period has passed since detaching: up to 80 ms was seen. */
 #define SHORTEST_GAP_NS (100 * NS_PER_MS)
@@ -99,10 +101,11 @@ static int64_t plan_window(struct duty *duty, int64_t cycle_ns)
 {
 	double gap_per_window = (1 - duty->share) / duty->share;
 	int64_t spaced_ns = (int64_t)(SHORTEST_GAP_NS / (1 - GAP_SPREAD) / gap_per_window);
+	int64_t by_cycle_ns = MIN(WINDOW_CYCLES * cycle_ns, MOST_GROWTH * duty->window_ns);
 	int64_t gap_ns = SHORTEST_GAP_NS;
 
-	duty->window_ns = CLAMP(MAX(WINDOW_CYCLES * cycle_ns, spaced_ns),
-				(int64_t)duty->least_window_ns, LONGEST_WINDOW_NS);
+	duty->window_ns = CLAMP(MAX(by_cycle_ns, spaced_ns), (int64_t)duty->least_window_ns,
+				LONGEST_WINDOW_NS);
 	duty->least_window_ns = MIN(duty->least_window_ns * WINDOW_GROWTH, GROWN_WINDOW_NS);
 	duty->settle_ns = CLAMP((int64_t)(SETTLE_CYCLES * (double)cycle_ns), SHORTEST_SETTLE_NS,
 				duty->window_ns / 4);

@@ -1,9 +1,11 @@
 #include "capture/ledger/window_start.h"
 
+#include <bpf/bpf.h>
+#include <unistd.h>
+
+#include "base/log.h"
 #include "capture/kernel/shared.h"
-#include "capture/procfs.h"
 #include "capture/server/process.h"
-#include "parking.h"
 
 /* The programs are running by now. Where one has changed the field, it knows better. */
 #define REPLACE(field, old, new) __sync_bool_compare_and_swap(&(field), old, new)
@@ -59,93 +61,103 @@ void window_start_forget(const struct capture *capture, int64_t now_ns)
 	}
 }
 
-static bool is_stopped(const struct process_stat *stat)
+static bool has_unseen_tasks(const struct shared_state *shared)
 {
-	return stat->state == 'T' || stat->state == 't';
+	FOR_EACH_CONNECTION(shared, connection) {
+		unsigned thread = connection->thread, backend = connection->backend;
+
+		if (connection->phase == CONNECTION_RUNNING &&
+		    ((thread && shared->tasks[thread].phase == TASK_UNKNOWN) ||
+		     (backend && shared->tasks[backend].phase == TASK_UNKNOWN)))
+			return true;
+	}
+	return false;
 }
 
-static unsigned blocked_on(const struct process_stat *stat)
+/* Visits every task of the host, and prints nothing. */
+static void catch_up_with_tasks(const struct tracer *tracer)
 {
-	g_autofree char *call = NULL;
-	guint64 number;
+	struct bpf_link *link =
+		bpf_program__attach_iter(tracer_skeleton(tracer)->progs.catch_up, NULL);
+	int walk = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+	char nothing;
 
-	if (is_stopped(stat))
-		return BLOCKED_STOPPED;
-	call = procfs_text("/proc/%d/syscall", (int)stat->pid);
-	if (!call || !g_ascii_isdigit(call[0]))
-		return BLOCKED_UNKNOWN;
-	number = g_ascii_strtoull(call, NULL, 10);
-	return MIN(number, BLOCKED_UNKNOWN);
+	if (walk < 0 || read(walk, &nothing, 1) < 0)
+		log_debug("cannot look up the tasks that have not switched: %s", g_strerror(errno));
+	if (walk >= 0)
+		close(walk);
+	bpf_link__destroy(link);
 }
 
-static unsigned sleep_cause(const struct task_state *task, const struct process_stat *stat,
-			    __u32 wait_event)
+static bool is_stopped(const struct task_state *backend)
 {
-	unsigned blocked;
-
-	if (wait_event && !is_stopped(stat))
-		return wait_cause(wait_event);
-	blocked = blocked_on(stat);
-	if (task->occupant != OCCUPANT_CLIENT)
-		return CAUSE_SERVER_BLOCKED + blocked;
-	if (blocked == SYSCALL_PPOLL || parks_like_ppoll(blocked) || blocked == BLOCKED_UNKNOWN)
-		return CAUSE_PARKED;
-	return CAUSE_CLIENT_BLOCKED + blocked;
+	return backend->phase == TASK_ASLEEP &&
+	       backend->sleep_cause == CAUSE_SERVER_BLOCKED + BLOCKED_STOPPED;
 }
 
-/* A task that has not been seen to switch passes for running, unless it is found asleep here. */
-static void look_up_sleep(struct task_state *task, __u32 wait_event)
+/* The cause that its wait event stands for, or 0. */
+static unsigned read_wait(const struct task_state *task, const struct server_symbols *symbols)
 {
-	__u16 assumed = task->sleep_cause, cause;
-	struct process_stat stat;
+	__u64 address = task->process.wait_address;
+	__u32 wait_event = 0;
 
-	if (task->phase != TASK_UNKNOWN || !process_stat_read((pid_t)task->pid, &stat) ||
-	    (stat.state == 'R' && !task->woken_at))
-		return;
-	cause = sleep_cause(task, &stat, wait_event);
-	if (REPLACE(task->phase, TASK_UNKNOWN, TASK_ASLEEP))
-		REPLACE(task->sleep_cause, assumed, cause);
+	if (!address &&
+	    process_read((pid_t)task->pid, symbols->wait_pointer, &address, sizeof(address)))
+		address += symbols->wait_offset;
+	process_read((pid_t)task->pid, address, &wait_event, sizeof(wait_event));
+	return wait_event ? wait_cause(wait_event) : 0;
+}
+
+/* Of every server process: one that is no part of the benchmark may hold a lock. */
+static void name_sleeps(const struct shared_state *shared, __u64 forgot_at)
+{
+	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
+		struct task_state *task = &shared->tasks[index];
+		__u16 by_system_call = task->sleep_cause, wait;
+
+		if (!task->pid || task->occupant == OCCUPANT_CLIENT || task->phase != TASK_ASLEEP ||
+		    task->since != forgot_at || is_stopped(task))
+			continue;
+		wait = read_wait(task, &shared->control->symbols);
+		if (wait)
+			REPLACE(task->sleep_cause, by_system_call, wait);
+	}
 }
 
 /* `expects_work`: its client sends again as soon as it can. */
-static bool backend_is_busy(struct task_state *task, const struct control *control,
+static bool backend_is_busy(const struct task_state *backend, const struct server_symbols *symbols,
 			    bool expects_work)
 {
-	pid_t pid = (pid_t)task->pid;
-	__u32 wait_event = 0;
+	bool sleeps = backend->phase == TASK_ASLEEP;
+	unsigned wait = sleeps && backend->sleep_cause >= CAUSE_WAIT ? backend->sleep_cause
+								     : read_wait(backend, symbols);
 	__u64 statement = 0;
-	bool awaits_client;
 
-	process_read(pid, task->process.wait_address, &wait_event, sizeof(wait_event));
-	awaits_client = wait_cause(wait_event) == CAUSE_CLIENT_READ ||
-			wait_cause(wait_event) == CAUSE_CLIENT_WRITE;
-	if (awaits_client && !expects_work)
-		return false;
-	look_up_sleep(task, wait_event);
-	if (task->phase == TASK_ASLEEP &&
-	    task->sleep_cause == CAUSE_SERVER_BLOCKED + BLOCKED_STOPPED)
-		return expects_work || !awaits_client;
-	if (wait_event)
-		return !awaits_client;
-	process_read(pid, control->symbols.query_string, &statement, sizeof(statement));
+	/* A backend that has been woken keeps its wait event until it runs. */
+	if (wait == CAUSE_CLIENT_READ || wait == CAUSE_CLIENT_WRITE)
+		return is_stopped(backend) ? expects_work : !sleeps;
+	if (wait || expects_work)
+		return true;
+	process_read((pid_t)backend->pid, symbols->query_string, &statement, sizeof(statement));
 	return statement != 0;
+}
+
+static bool is_held_up(const struct task_state *thread)
+{
+	return thread->throttled ||
+	       (thread->phase == TASK_ASLEEP && thread->sleep_cause != CAUSE_PARKED);
 }
 
 static bool turn_is_the_servers(const struct capture *capture, const struct connection *connection)
 {
 	const struct shared_state *shared = tracer_shared(capture->tracer);
-	struct task_state *thread = &shared->tasks[connection->thread];
-	bool expects_work = false;
+	bool expects_work = connection->thread && !pgbench_pauses(capture->pgbench) &&
+			    !is_held_up(&shared->tasks[connection->thread]);
 
-	if (connection->thread) {
-		look_up_sleep(thread, 0);
-		expects_work =
-			!pgbench_pauses(capture->pgbench) &&
-			(thread->phase != TASK_ASLEEP || thread->sleep_cause == CAUSE_PARKED);
-	}
 	if (!connection->backend)
 		return expects_work;
-	return backend_is_busy(&shared->tasks[connection->backend], shared->control, expects_work);
+	return backend_is_busy(&shared->tasks[connection->backend], &shared->control->symbols,
+			       expects_work);
 }
 
 void window_start_look_up_silent(const struct capture *capture, int64_t forgot_ns)
@@ -153,6 +165,10 @@ void window_start_look_up_silent(const struct capture *capture, int64_t forgot_n
 	const struct shared_state *shared = tracer_shared(capture->tracer);
 	__u64 forgot_at = (__u64)forgot_ns;
 
+	if (has_unseen_tasks(shared)) {
+		catch_up_with_tasks(capture->tracer);
+		name_sleeps(shared, forgot_at);
+	}
 	FOR_EACH_CONNECTION(shared, connection) {
 		__u64 request_at = connection->request_at;
 

@@ -43,7 +43,6 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
 	*stat = (struct process_stat){
 		.pid = (pid_t)g_ascii_strtoull(text, NULL, 10),
 		.parent = (pid_t)field_number(fields, FIELD_PARENT),
-		.state = close[2],
 		.forked = field_number(fields, FIELD_FLAGS) & PF_FORKNOEXEC,
 		.start_ticks = field_number(fields, FIELD_START_TIME),
 		.start_code = field_number(fields, FIELD_START_CODE),

@@ -8,7 +8,6 @@
 struct process_stat {
 	pid_t pid, parent;
 	char name[64];
-	char state;	      /* as ps prints it */
 	bool forked;	      /* has executed nothing since its fork */
 	uint64_t start_ticks; /* since boot */
 	uint64_t start_code;  /* 0 or 1 without the right to trace it */

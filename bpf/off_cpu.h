@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Why a task is off its CPU, as far as the kernel's own state tells. */
+#pragma once
+#include "core.h"
+
+static __always_inline __u32 blocked_on(struct task_struct *kernel_task, struct task_state *task)
+{
+	__u64 number;
+
+	if (unlikely(task->fault_since))
+		return BLOCKED_PAGE_FAULT;
+	number = task_syscall(kernel_task);
+	if (unlikely(number == NO_SYSCALL)) /* a fault, while faults are not being timed */
+		return BLOCKED_PAGE_FAULT;
+	return likely(number < BLOCKED_UNKNOWN) ? number : BLOCKED_UNKNOWN;
+}
+
+static __always_inline __u32 client_sleep_cause(struct task_struct *prev, struct task_state *task)
+{
+	__u32 blocked = blocked_on(prev, task);
+
+	if (likely(blocked == SYSCALL_PPOLL) || parks_like_ppoll(blocked) ||
+	    blocked == BLOCKED_UNKNOWN)
+		return CAUSE_PARKED;
+	return CAUSE_CLIENT_BLOCKED + blocked;
+}
+
+static __always_inline void begin_throttling(struct task_struct *kernel_task,
+					     struct task_state *task, struct cpu_state *cpu,
+					     __u64 now)
+{
+	task->throttled = true;
+	if (!cpu || cpu->throttled_until == (__u64)-1)
+		return;
+	cpu->throttled_from = now;
+	cpu->throttled_until = (__u64)-1;
+	cpu->throttled_group = task_cpu_group(kernel_task);
+}
