@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* --duty: finds the state of each task that has not switched since its window opened. */
+/* --duty: walks over the tasks, to learn what no event in a window has told. */
 #include "off_cpu.h"
 
 /* Another process's wait event cannot be read from here, so user space adds that. */
@@ -15,6 +15,7 @@ static __always_inline __u32 sleep_cause(struct task_struct *kernel_task, struct
 	return CAUSE_SERVER_BLOCKED + blocked_on(kernel_task, task);
 }
 
+/* Finds the state of each task that has not switched since the window opened. */
 SEC("iter/task")
 int catch_up(struct bpf_iter__task *context)
 {
@@ -38,5 +39,32 @@ int catch_up(struct bpf_iter__task *context)
 	task->phase = TASK_RUNNABLE;
 	if (task_is_throttled(kernel_task))
 		begin_throttling(kernel_task, task, cpu_at(task->cpu), task->since);
+	return 0;
+}
+
+/* Follows the server's processes, and the connections whose descriptor user space has found. */
+SEC("iter/task")
+int find_backends(struct bpf_iter__task *context)
+{
+	struct task_struct *kernel_task = context->task;
+	struct task_state *task;
+	__u64 address, parent;
+	__u32 index;
+
+	if (!kernel_task || (kernel_task->flags & PF_EXITING))
+		return 0;
+	address = address_of(kernel_task);
+	parent = address_of(kernel_task->real_parent);
+	if (!control.postmaster && control.watched && visible_pid(parent) == control.watched)
+		follow_server(parent);
+	if (!control.postmaster || kernel_task->pid != kernel_task->tgid ||
+	    kernel_task->real_parent->tgid != (int)control.postmaster)
+		return 0;
+	index = task_index(kernel_task->pid);
+	task = task_at(index);
+	if (!task)
+		follow_task(address, OCCUPANT_BACKGROUND, TASK_UNKNOWN);
+	else if (!task->connection && task->process.client_fd)
+		adopt_connection(index, socket_of_descriptor(address, task->process.client_fd));
 	return 0;
 }

@@ -176,6 +176,21 @@ static __always_inline __u64 read_user_word(__u64 address)
 	return value;
 }
 
+static __always_inline __u64 socket_of_descriptor(__u64 kernel_task, __u32 fd)
+{
+	struct fdtable *table = BPF_CORE_READ((struct task_struct *)kernel_task, files, fdt);
+	struct file *file = NULL;
+	struct socket *socket;
+
+	if (fd >= READ_NUMBER(table, max_fds))
+		return 0;
+	bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
+	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
+		return 0;
+	socket = BPF_CORE_READ(file, private_data);
+	return (__u64)BPF_CORE_READ(socket, sk);
+}
+
 /* Of the current backend. */
 static __always_inline bool is_in_transaction(void)
 {
@@ -234,6 +249,7 @@ __u32 watch_connection(__u64 socket);
 
 /* startup.bpf.c */
 int server_reads(__u64 socket);
+int adopt_connection(__u32 backend, __u64 socket);
 int startup_sends(struct task_state *task, struct connection *connection, __u64 now);
 int client_sees_ready(struct connection *connection, struct task_state *thread, __u64 now);
 int connection_ready(struct connection *connection, __u64 now);

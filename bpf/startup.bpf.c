@@ -102,6 +102,15 @@ static __always_inline void startup_reads(struct task_state *task, struct connec
 	connection->authenticating_since = now;
 }
 
+static __always_inline void link_backend(struct task_state *task, __u32 backend,
+					 struct connection *connection, __u32 index)
+{
+	connection->backend = backend;
+	connection->backend_pid = task->pid;
+	task->connection = index;
+	task->occupant = connection->is_setup ? OCCUPANT_BACKGROUND : OCCUPANT_SERVER;
+}
+
 static __always_inline void pair(struct task_state *task, __u32 backend,
 				 struct connection *connection, __u32 index)
 {
@@ -109,10 +118,7 @@ static __always_inline void pair(struct task_state *task, __u32 backend,
 
 	connection->connect_ns[CONNECT_BACKLOG] = accepted_at - connection->connected_at;
 	connection->connect_ns[CONNECT_POSTMASTER] = elapsed(accepted_at, task->process.forked_at);
-	connection->backend = backend;
-	connection->backend_pid = task->pid;
-	task->connection = index;
-	task->occupant = connection->is_setup ? OCCUPANT_BACKGROUND : OCCUPANT_SERVER;
+	link_backend(task, backend, connection, index);
 	if (control.reached != control.postmaster) {
 		control.changed_server |= control.reached != 0;
 		control.reached = control.postmaster;
@@ -162,5 +168,34 @@ __noinline int server_reads(__u64 socket)
 		task->process.forked_at = task->since;
 	}
 	pair(task, backend, connection, index);
+	return 0;
+}
+
+static __always_inline bool is_opened_by_pgbench(__u64 socket)
+{
+	struct pid *opener = BPF_CORE_READ((struct sock *)socket, sk_peer_pid);
+	struct task_state *task = task_of(BPF_CORE_READ(opener, numbers[0].nr));
+
+	return task && task->occupant == OCCUPANT_CLIENT;
+}
+
+/*
+ * --duty: this backend's reads have all fallen between windows. A TCP connection of pgbench's is
+ * known already. A Unix socket tells its process but not its thread, so that client stays unseen.
+ */
+__noinline int adopt_connection(__u32 backend, __u64 socket)
+{
+	struct task_state *task = task_at(backend);
+	struct connection *connection;
+	__u32 index;
+
+	if (!task || !socket)
+		return 0;
+	index = settings.watches ? 0 : connection_with_socket(socket);
+	if (!index && (settings.watches || is_opened_by_pgbench(socket)))
+		index = watch_connection(socket);
+	connection = connection_at(index);
+	if (connection && !connection->backend && connection->server_socket == socket)
+		link_backend(task, backend, connection, index);
 	return 0;
 }

@@ -2,22 +2,6 @@
 /* Requests and replies on kernels without socket tracepoints. Every system call pays a little. */
 #include "core.h"
 
-static __always_inline __u64 socket_of_descriptor(__u32 fd)
-{
-	struct task_struct *current = (struct task_struct *)bpf_get_current_task();
-	struct fdtable *table = BPF_CORE_READ(current, files, fdt);
-	struct file *file = NULL;
-	struct socket *socket;
-
-	if (fd >= READ_NUMBER(table, max_fds))
-		return 0;
-	bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
-		return 0;
-	socket = BPF_CORE_READ(file, private_data);
-	return (__u64)BPF_CORE_READ(socket, sk);
-}
-
 static __always_inline bool is_unix(__u64 socket)
 {
 	return BPF_CORE_READ((struct sock *)socket, __sk_common.skc_family) == AF_UNIX;
@@ -74,7 +58,7 @@ int BPF_PROG(on_syscall, struct pt_regs *registers, long number)
 			notice_request(connection);
 		return 0;
 	}
-	socket = socket_of_descriptor(SYSCALL_ARGUMENT_1(registers));
+	socket = socket_of_descriptor(bpf_get_current_task(), SYSCALL_ARGUMENT_1(registers));
 	if (!socket)
 		return 0;
 

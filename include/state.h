@@ -101,6 +101,7 @@ struct process_state {
 	__u64 forked_at;
 	__u64 free_at;	     /* postmaster: when it last woke up or forked */
 	__u64 startup_ns[4]; /* CONNECT_STARTUP_CPU onwards */
+	__u32 client_fd;     /* --duty: written by user space, for find_backends() */
 };
 
 /* A process of the server, or a thread of pgbench. Only its waker writes from another CPU. */

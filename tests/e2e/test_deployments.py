@@ -217,6 +217,77 @@ def test_attach_with_duty_names_a_long_wait(pgtrace, cluster, folder):
     assert trace.share(SLEEP) > 0.6, trace
 
 
+@contextlib.contextmanager
+def session(cluster, *options):
+    """Yields a function that sends a statement to psql, and does not wait for it."""
+    environment = {**rig.clean_environment(), **cluster.environment}
+    psql = [cluster.program("psql"), "-XAtq", *options]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(psql, env=environment, **pipes) as client:
+        try:
+            yield lambda statement: print(statement, file=client.stdin, flush=True)
+        finally:
+            client.kill()
+
+
+def wait_for_backends(cluster, count, condition):
+    query = f"select count(*) from pg_stat_activity where {condition}"
+    rig.wait_until(lambda: cluster.sql(query) == str(count), f"{count} backends with {condition}")
+
+
+def attach_with_duty(pgtrace, cluster, folder, load):
+    options = ["-D", cluster.data, "--run-as", "postgres", "--duty", 20]
+    return attach_during(pgtrace, folder, options, load)
+
+
+def connections_in(trace, cause):
+    """How many connections were in this cause, on average over the last traced intervals."""
+    traced = [each for each in trace.records("interval") if each["counts"].get("traced_ns")][-2:]
+    spent_ns = sum(each["times"].get(cause, 0) for each in traced)
+    return spent_ns / sum(each["counts"]["traced_ns"] for each in traced)
+
+
+@pytest.mark.parametrize("host", [[], ["-h", "127.0.0.1"]], ids=["unix", "tcp"])
+def test_attach_with_duty_finds_connections_that_no_window_saw(pgtrace, new_cluster, folder, host):
+    cluster = new_cluster()
+    with contextlib.ExitStack() as sessions:
+
+        def stall(count):
+            sessions.enter_context(session(cluster, *host))("select pg_sleep(600);")
+            wait_for_backends(cluster, count, "wait_event = 'PgSleep'")
+
+        def load():
+            for count in range(2, 7):
+                stall(count)
+            sessions.enter_context(session(cluster, *host))("select 1;")
+            run_to_end(cluster.pgbench("-S", "-T4"), {})
+
+        stall(1)
+        trace = attach_with_duty(pgtrace, cluster, folder, load)
+
+    assert connections_in(trace, SLEEP) == pytest.approx(6, abs=0.5)
+    assert connections_in(trace, "client.unseen") < 0.5
+
+
+@pytest.mark.parametrize("last, idle_in_transaction", [("commit;", 0), ("commit; begin;", 4)])
+def test_attach_with_duty_learns_what_a_gap_did_to_a_transaction(
+    pgtrace, new_cluster, folder, last, idle_in_transaction
+):
+    cluster = new_cluster()
+    with contextlib.ExitStack() as sessions:
+        clients = [sessions.enter_context(session(cluster)) for _ in range(4)]
+
+        def load():
+            for send in clients:
+                send("begin;" + "select pg_sleep(0.002);" * 500 + last + "set work_mem = 64;")
+            wait_for_backends(cluster, 4, "state like 'idle%' and query like 'set work_mem%'")
+            run_to_end(cluster.pgbench("-S", "-T3"), {})
+
+        trace = attach_with_duty(pgtrace, cluster, folder, load)
+
+    assert connections_in(trace, "client.unseen") == pytest.approx(idle_in_transaction, abs=0.5)
+
+
 def test_a_poolers_own_connections_are_not_taken_for_pgbenchs(pgtrace, cluster):
     """Both sides reconnect all the time, so the kernel gives the one's sockets to the other."""
     with deployments.pgbouncer(cluster, "server_lifetime = 0") as environment:

@@ -87,6 +87,16 @@ def test_duty_names_a_stall_that_outlasts_its_windows(pgtrace, cluster, stall, c
     assert trace.share(*causes) > 0.6, trace
 
 
+@pytest.mark.parametrize("hooks", HOOKS)
+@pytest.mark.parametrize("transport", ["unix", "tcp"])
+def test_duty_names_a_stall_of_a_connection_opened_in_a_gap(pgtrace, cluster, transport, hooks):
+    script = cluster.script("\\if :client_id > 0\nselect pg_sleep(1);\n\\endif\nselect 1;")
+    command = cluster.pgbench("-f", script, "-C", "-c4", "-j4", "-T4", transport=transport)
+    trace = pgtrace.run(command, "--duty", 20, env=HOOKS[hooks])
+    assert trace.share(PG_SLEEP) > 0.55, trace
+    assert trace.share("client.queue") < 0.2, trace
+
+
 def test_duty_names_a_throttling_that_began_before_a_window(pgtrace, new_cluster):
     cluster = new_cluster()
     with rig.CpuQuota(cluster, 10):

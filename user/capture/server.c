@@ -87,6 +87,7 @@ static void find_symbols(struct server *server)
 	symbols->query_string = server_address(server, "debug_query_string");
 	symbols->error_context = server_address(server, "error_context_stack");
 	symbols->is_walsender = server_address(server, "am_walsender");
+	symbols->client_port = server_address(server, "MyProcPort");
 	symbols->my_proc = server_address(server, "MyProc");
 	symbols->wait_pointer = server_address(server, "my_wait_event_info");
 	if (!symbols->wait_pointer) {

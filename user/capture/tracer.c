@@ -296,6 +296,19 @@ void tracer_pause(struct tracer *tracer, bool paused)
 		apply(tracer, ATTACHMENT(tracer, paused ? count - 1 - index : index));
 }
 
+void tracer_visit_tasks(const struct bpf_program *iterator)
+{
+	struct bpf_link *link = bpf_program__attach_iter(iterator, NULL);
+	int walk = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+	char nothing;
+
+	if (walk < 0 || read(walk, &nothing, 1) < 0)
+		log_debug("cannot run %s: %s", bpf_program__name(iterator), g_strerror(errno));
+	if (walk >= 0)
+		close(walk);
+	bpf_link__destroy(link);
+}
+
 void tracer_stop(struct tracer *tracer)
 {
 	for (guint index = 0; index < tracer->attachments->len; index++)

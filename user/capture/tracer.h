@@ -43,6 +43,9 @@ void tracer_set_period(struct tracer *tracer, struct bpf_program *program, uint6
 /* --duty: detaches every program but those that follow processes, or attaches them again. */
 void tracer_pause(struct tracer *tracer, bool paused);
 
+/* Runs an iterator program once for every task of the host. */
+void tracer_visit_tasks(const struct bpf_program *iterator);
+
 /* Makes a cluster recognisable. Call it for every postmaster before pgbench can connect. */
 void tracer_add_server(struct tracer *tracer, const struct server *server);
 

@@ -37,8 +37,10 @@ static int64_t running_on_turn_ns(const struct totals *totals, enum cause_code s
 
 static void configure(void *memory G_GNUC_UNUSED, struct capture *capture)
 {
-	bpf_program__set_autoload(tracer_skeleton(capture->tracer)->progs.catch_up,
-				  capture->traced_share < 1);
+	struct pgtrace_bpf *skeleton = tracer_skeleton(capture->tracer);
+
+	bpf_program__set_autoload(skeleton->progs.catch_up, capture->traced_share < 1);
+	bpf_program__set_autoload(skeleton->progs.find_backends, capture->traced_share < 1);
 }
 
 /* The causes count from the window's start by themselves; what the machine did before does not. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/kernel/shared.h"
+#include "capture/ledger/missed_connections.h"
 #include "capture/ledger/window_start.h"
 
 #define WINDOW_CYCLES 10 /* for most waits to begin and end in sight */
@@ -150,6 +151,7 @@ int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns)
 	if (duty->phase == DUTY_STARTING && is_still_connecting(capture))
 		return monotonic_ns() + CONNECTING_CHECK_NS;
 	if (duty->phase == DUTY_DETACHED) {
+		missed_connections_follow(capture, !duty->forgot_ns);
 		duty->forgot_ns = monotonic_ns();
 		window_start_forget(capture, duty->forgot_ns);
 		tracer_pause(capture->tracer, false);

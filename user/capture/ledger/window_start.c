@@ -1,9 +1,5 @@
 #include "capture/ledger/window_start.h"
 
-#include <bpf/bpf.h>
-#include <unistd.h>
-
-#include "base/log.h"
 #include "capture/kernel/shared.h"
 #include "capture/server/process.h"
 
@@ -44,9 +40,8 @@ void window_start_forget(const struct capture *capture, int64_t now_ns)
 		forget_task_state(&shared->tasks[index], now);
 	FOR_EACH_CONNECTION(shared, connection) {
 		/* Its first request may have gone unseen. */
-		if (connection->phase == CONNECTION_READY && connection->thread &&
-		    !connection->is_setup)
-			connection->phase = CONNECTION_RUNNING;
+		if (!connection->is_setup)
+			REPLACE(connection->phase, CONNECTION_READY, CONNECTION_RUNNING);
 		if (connection->phase != CONNECTION_RUNNING)
 			continue;
 		connection->reply_at = now;
@@ -72,21 +67,6 @@ static bool has_unseen_tasks(const struct shared_state *shared)
 			return true;
 	}
 	return false;
-}
-
-/* Visits every task of the host, and prints nothing. */
-static void catch_up_with_tasks(const struct tracer *tracer)
-{
-	struct bpf_link *link =
-		bpf_program__attach_iter(tracer_skeleton(tracer)->progs.catch_up, NULL);
-	int walk = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
-	char nothing;
-
-	if (walk < 0 || read(walk, &nothing, 1) < 0)
-		log_debug("cannot look up the tasks that have not switched: %s", g_strerror(errno));
-	if (walk >= 0)
-		close(walk);
-	bpf_link__destroy(link);
 }
 
 static bool is_stopped(const struct task_state *backend)
@@ -142,6 +122,15 @@ static bool backend_is_busy(const struct task_state *backend, const struct serve
 	return statement != 0;
 }
 
+static bool is_in_transaction(const struct task_state *backend,
+			      const struct server_symbols *symbols)
+{
+	__u64 owner = 0;
+
+	process_read((pid_t)backend->pid, symbols->transaction_owner, &owner, sizeof(owner));
+	return owner || !symbols->transaction_owner;
+}
+
 static bool is_held_up(const struct task_state *thread)
 {
 	return thread->throttled ||
@@ -166,14 +155,23 @@ void window_start_look_up_silent(const struct capture *capture, int64_t forgot_n
 	__u64 forgot_at = (__u64)forgot_ns;
 
 	if (has_unseen_tasks(shared)) {
-		catch_up_with_tasks(capture->tracer);
+		tracer_visit_tasks(tracer_skeleton(capture->tracer)->progs.catch_up);
 		name_sleeps(shared, forgot_at);
 	}
 	FOR_EACH_CONNECTION(shared, connection) {
 		__u64 request_at = connection->request_at;
+		bool is_servers;
 
-		if (connection->phase == CONNECTION_RUNNING && connection->reply_at == forgot_at &&
-		    request_at < forgot_at && turn_is_the_servers(capture, connection))
+		if (connection->phase != CONNECTION_RUNNING || connection->reply_at != forgot_at ||
+		    request_at >= forgot_at)
+			continue;
+		is_servers = turn_is_the_servers(capture, connection);
+		if (!connection->thread && connection->backend)
+			connection->between_transactions =
+				!is_servers &&
+				!is_in_transaction(&shared->tasks[connection->backend],
+						   &shared->control->symbols);
+		if (is_servers)
 			REPLACE(connection->request_at, request_at, forgot_at);
 	}
 }
