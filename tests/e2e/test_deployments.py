@@ -209,10 +209,18 @@ def test_duty_through_a_pooler_keeps_a_long_statement_as_transport(pgtrace, new_
     assert trace.share("transport") > 0.6, trace
 
 
+def test_duty_gives_way_to_reconnections_through_a_pooler(pgtrace, new_cluster):
+    cluster = new_cluster()
+    with deployments.pgbouncer(cluster) as environment:
+        trace = pgtrace.run([*sleeper(cluster), "-C"], "--duty", 30, env=environment)
+    assert "tracing the whole run" in trace.stderr
+    assert trace.report["traced_share"] == 1
+    assert_sleep_is_seen(trace, "transport")
+
+
 def test_attach_with_duty_names_a_long_wait(pgtrace, cluster, folder):
-    options = ["-D", cluster.data, "--run-as", "postgres", "--duty", 30]
-    trace = attach_during(
-        pgtrace, folder, options, lambda: run_to_end(mostly_stalled(cluster), cluster.environment)
+    trace = attach_with_duty(
+        pgtrace, cluster, folder, lambda: run_to_end(mostly_stalled(cluster), cluster.environment)
     )
     assert trace.share(SLEEP) > 0.6, trace
 

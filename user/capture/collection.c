@@ -173,6 +173,16 @@ static void run_timers(struct collection *collection)
 	}
 }
 
+/* Only a backend can tell of a connection that opened or closed between two windows. */
+static void drop_unworkable_duty(struct capture *capture)
+{
+	if (capture->traced_share >= 1 || capture->server || !capture->pgbench ||
+	    !capture->pgbench->reconnects)
+		return;
+	capture->traced_share = 1;
+	log_warning("tracing the whole run: with -C, --duty needs a server that pgtrace can see");
+}
+
 void collection_open_window(struct collection *collection, int64_t start_ns)
 {
 	if (collection->capture.window_start_ns || !start_ns)
@@ -181,6 +191,7 @@ void collection_open_window(struct collection *collection, int64_t start_ns)
 	collection->intervals.window_start_ns = collection->intervals.drafted_ns = start_ns;
 	collection->recent.start_ns = collection->recent.end_ns = start_ns;
 	collection->save_ns = start_ns + FIRST_SAVE_NS;
+	drop_unworkable_duty(&collection->capture);
 	CALL_EACH(collection, window_opened);
 	FOR_EACH_WITH_HOOK(collection, timer, each)
 		each->timer_ns = start_ns;
