@@ -48,18 +48,16 @@ int find_backends(struct bpf_iter__task *context)
 {
 	struct task_struct *kernel_task = context->task;
 	struct task_state *task;
-	__u64 address, parent;
+	__u64 address;
 	__u32 index;
 
 	if (!kernel_task || (kernel_task->flags & PF_EXITING))
 		return 0;
-	address = address_of(kernel_task);
-	parent = address_of(kernel_task->real_parent);
-	if (!control.postmaster && control.watched && visible_pid(parent) == control.watched)
-		follow_server(parent);
+	recognise_watched_server(kernel_task);
 	if (!control.postmaster || kernel_task->pid != kernel_task->tgid ||
 	    kernel_task->real_parent->tgid != (int)control.postmaster)
 		return 0;
+	address = address_of(kernel_task);
 	index = task_index(kernel_task->pid);
 	task = task_at(index);
 	if (!task)

@@ -257,3 +257,15 @@ int connection_ready(struct connection *connection, __u64 now);
 /* latency.bpf.c */
 int keep_slow_transaction(struct connection *connection, struct cpu_state *cpu, __u64 latency_ns,
 			  __u64 now);
+
+/* Under attach: follows the task's parent, if that is the postmaster which was asked for. */
+static __always_inline void recognise_watched_server(struct task_struct *kernel_task)
+{
+	__u64 parent;
+
+	if (control.postmaster || !control.watched || !kernel_task->pid)
+		return;
+	parent = address_of(kernel_task->real_parent);
+	if (visible_pid(parent) == control.watched)
+		follow_server(parent);
+}

@@ -208,12 +208,6 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(find_watched_server, bool preempted, struct task_struct *prev,
 	     struct task_struct *next)
 {
-	__u64 parent;
-
-	if (control.postmaster || !next->pid)
-		return 0;
-	parent = address_of(next->real_parent);
-	if (control.watched && visible_pid(parent) == control.watched)
-		follow_server(parent);
+	recognise_watched_server(next);
 	return 0;
 }

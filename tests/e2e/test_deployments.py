@@ -63,6 +63,11 @@ def attach_during(pgtrace, folder, options, load, status=0, env=None):
     return rig.Trace(pgtrace.parse(done.stdout), recording, done.stderr)
 
 
+def wait_for_backends(cluster, count, condition):
+    query = f"select count(*) from pg_stat_activity where {condition}"
+    rig.wait_until(lambda: cluster.sql(query) == str(count), f"{count} backends with {condition}")
+
+
 def run_to_end(command, environment):
     environment = {**rig.clean_environment(), **environment}
     subprocess.run(command, env=environment, check=True, capture_output=True, timeout=60)
@@ -106,8 +111,7 @@ def test_attach_joins_a_load_in_progress(pgtrace, cluster, folder):
         rig.wait_until(lambda: cluster.sql(running), "the load to start")
         options = ["-D", cluster.data, "--run-as", "postgres", "-o", folder / "x.pgtrace"]
         report = pgtrace.json("attach", *options, "--duration", 1)
-    gone = "select count(*) from pg_stat_activity where application_name = 'pgbench'"
-    rig.wait_until(lambda: cluster.sql(gone) == "0", "the load to end")
+    wait_for_backends(cluster, 0, "application_name = 'pgbench'")
 
     assert 1 <= report["transactions"] <= report["window_s"] * 1e6 / SLEEP_US + 2
     assert rig.sum_rows(report["causes"], SLEEP) > 0.5 * SLEEP_US
@@ -219,8 +223,9 @@ def test_duty_gives_way_to_reconnections_through_a_pooler(pgtrace, new_cluster):
 
 
 def test_attach_with_duty_names_a_long_wait(pgtrace, cluster, folder):
-    trace = attach_with_duty(
-        pgtrace, cluster, folder, lambda: run_to_end(mostly_stalled(cluster), cluster.environment)
+    options = ["-D", cluster.data, "--run-as", "postgres", "--duty", 30]
+    trace = attach_during(
+        pgtrace, folder, options, lambda: run_to_end(mostly_stalled(cluster), cluster.environment)
     )
     assert trace.share(SLEEP) > 0.6, trace
 
@@ -236,11 +241,6 @@ def session(cluster, *options):
             yield lambda statement: print(statement, file=client.stdin, flush=True)
         finally:
             client.kill()
-
-
-def wait_for_backends(cluster, count, condition):
-    query = f"select count(*) from pg_stat_activity where {condition}"
-    rig.wait_until(lambda: cluster.sql(query) == str(count), f"{count} backends with {condition}")
 
 
 def attach_with_duty(pgtrace, cluster, folder, load):
@@ -354,8 +354,7 @@ def test_other_load_and_another_pgtrace_stay_out(pgtrace, cluster, far_cluster, 
             ["-D", cluster.data, "--run-as", "postgres"],
             lambda: traces.append(pgtrace.run(sleeper(cluster), env=cluster.environment)),
         )
-    gone = "select count(*) from pg_stat_activity where application_name = 'pgbench'"
-    rig.wait_until(lambda: cluster.sql(gone) == "0", "the strangers to leave")
+    wait_for_backends(cluster, 0, "application_name = 'pgbench'")
 
     assert_sleep_is_seen(traces[0])
     assert traces[0].us("server.wait.lock") == 0

@@ -19,6 +19,9 @@ struct shared_state {
 /* The pointers are set once the tracer has started. */
 const struct shared_state *tracer_shared(const struct tracer *tracer);
 
+/* Where a running program has changed the field, it knows better. */
+#define REPLACE(field, old, new) __sync_bool_compare_and_swap(&(field), old, new)
+
 /* Entries are handed out in order, so those above the highest so far are untouched. */
 #define FOR_EACH_CONNECTION(shared, each)                                                          \
 	for (struct connection *each = (shared)->connections + 1;                                  \

@@ -1,26 +1,7 @@
 #include "capture/ledger/missed_connections.h"
 
 #include "capture/kernel/shared.h"
-#include "capture/server/process.h"
-
-static __u64 read_pointer(const struct task_state *task, __u64 address)
-{
-	__u64 value = 0;
-
-	process_read((pid_t)task->pid, address, &value, sizeof(value));
-	return value;
-}
-
-/* It has started up, and does not replicate. */
-static bool serves_a_client(const struct task_state *task, const struct server_symbols *symbols)
-{
-	bool is_walsender = false;
-
-	if (!read_pointer(task, symbols->message_context))
-		return false;
-	process_read((pid_t)task->pid, symbols->is_walsender, &is_walsender, 1);
-	return !is_walsender;
-}
+#include "capture/ledger/backend_memory.h"
 
 /* Returns whether it found any. */
 static bool find_client_descriptors(const struct shared_state *shared)
@@ -31,12 +12,12 @@ static bool find_client_descriptors(const struct shared_state *shared)
 	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
 		struct task_state *task = &shared->tasks[index];
 		__u32 pid = task->pid;
-		int fd = 0;
+		int fd;
 
 		if (!pid || task->occupant == OCCUPANT_CLIENT || task->connection ||
-		    task->process.client_fd || !serves_a_client(task, symbols))
+		    task->process.client_fd || !backend_serves_a_client(task, symbols))
 			continue;
-		process_read((pid_t)pid, read_pointer(task, symbols->client_port), &fd, sizeof(fd));
+		fd = backend_client_fd(task, symbols);
 		/* Its entry may have passed to a new process meanwhile. */
 		if (fd > 0 && task->pid == pid) {
 			task->process.client_fd = fd;
@@ -52,19 +33,15 @@ static void note_finished_startups(const struct shared_state *shared)
 
 	FOR_EACH_CONNECTION(shared, connection) {
 		struct task_state *backend = &shared->tasks[connection->backend];
-		__u64 wait_address;
 
 		if (connection->phase != CONNECTION_STARTING || connection->is_setup ||
 		    &shared->connections[backend->connection] != connection ||
-		    !serves_a_client(backend, symbols))
+		    !backend_serves_a_client(backend, symbols))
 			continue;
-		wait_address = read_pointer(backend, symbols->wait_pointer);
-		backend->process.wait_address =
-			wait_address ? wait_address + symbols->wait_offset : 0;
+		backend->process.wait_address = backend_wait_address(backend, symbols);
 		connection->between_transactions = true;
 		/* Unless the backend has exited meanwhile. */
-		__sync_bool_compare_and_swap(&connection->phase, CONNECTION_STARTING,
-					     CONNECTION_READY);
+		REPLACE(connection->phase, CONNECTION_STARTING, CONNECTION_READY);
 	}
 }
 

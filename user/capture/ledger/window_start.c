@@ -1,10 +1,7 @@
 #include "capture/ledger/window_start.h"
 
 #include "capture/kernel/shared.h"
-#include "capture/server/process.h"
-
-/* The programs are running by now. Where one has changed the field, it knows better. */
-#define REPLACE(field, old, new) __sync_bool_compare_and_swap(&(field), old, new)
+#include "capture/ledger/backend_memory.h"
 
 static void forget_task_state(struct task_state *task, __u64 now)
 {
@@ -75,19 +72,6 @@ static bool is_stopped(const struct task_state *backend)
 	       backend->sleep_cause == CAUSE_SERVER_BLOCKED + BLOCKED_STOPPED;
 }
 
-/* The cause that its wait event stands for, or 0. */
-static unsigned read_wait(const struct task_state *task, const struct server_symbols *symbols)
-{
-	__u64 address = task->process.wait_address;
-	__u32 wait_event = 0;
-
-	if (!address &&
-	    process_read((pid_t)task->pid, symbols->wait_pointer, &address, sizeof(address)))
-		address += symbols->wait_offset;
-	process_read((pid_t)task->pid, address, &wait_event, sizeof(wait_event));
-	return wait_event ? wait_cause(wait_event) : 0;
-}
-
 /* Of every server process: one that is no part of the benchmark may hold a lock. */
 static void name_sleeps(const struct shared_state *shared, __u64 forgot_at)
 {
@@ -98,7 +82,7 @@ static void name_sleeps(const struct shared_state *shared, __u64 forgot_at)
 		if (!task->pid || task->occupant == OCCUPANT_CLIENT || task->phase != TASK_ASLEEP ||
 		    task->since != forgot_at || is_stopped(task))
 			continue;
-		wait = read_wait(task, &shared->control->symbols);
+		wait = backend_wait(task, &shared->control->symbols);
 		if (wait)
 			REPLACE(task->sleep_cause, by_system_call, wait);
 	}
@@ -109,26 +93,14 @@ static bool backend_is_busy(const struct task_state *backend, const struct serve
 			    bool expects_work)
 {
 	bool sleeps = backend->phase == TASK_ASLEEP;
-	unsigned wait = sleeps && backend->sleep_cause >= CAUSE_WAIT ? backend->sleep_cause
-								     : read_wait(backend, symbols);
-	__u64 statement = 0;
+	unsigned wait = sleeps && backend->sleep_cause >= CAUSE_WAIT
+				? backend->sleep_cause
+				: backend_wait(backend, symbols);
 
 	/* A backend that has been woken keeps its wait event until it runs. */
 	if (wait == CAUSE_CLIENT_READ || wait == CAUSE_CLIENT_WRITE)
 		return is_stopped(backend) ? expects_work : !sleeps;
-	if (wait || expects_work)
-		return true;
-	process_read((pid_t)backend->pid, symbols->query_string, &statement, sizeof(statement));
-	return statement != 0;
-}
-
-static bool is_in_transaction(const struct task_state *backend,
-			      const struct server_symbols *symbols)
-{
-	__u64 owner = 0;
-
-	process_read((pid_t)backend->pid, symbols->transaction_owner, &owner, sizeof(owner));
-	return owner || !symbols->transaction_owner;
+	return wait || expects_work || backend_has_statement(backend, symbols);
 }
 
 static bool is_held_up(const struct task_state *thread)
@@ -169,8 +141,8 @@ void window_start_look_up_silent(const struct capture *capture, int64_t forgot_n
 		if (!connection->thread && connection->backend)
 			connection->between_transactions =
 				!is_servers &&
-				!is_in_transaction(&shared->tasks[connection->backend],
-						   &shared->control->symbols);
+				!backend_is_in_transaction(&shared->tasks[connection->backend],
+							   &shared->control->symbols);
 		if (is_servers)
 			REPLACE(connection->request_at, request_at, forgot_at);
 	}

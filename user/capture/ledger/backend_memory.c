@@ -1,0 +1,57 @@
+#include "capture/ledger/backend_memory.h"
+
+#include "capture/server/process.h"
+
+static __u64 read_pointer(const struct task_state *task, __u64 address)
+{
+	__u64 value = 0;
+
+	process_read((pid_t)task->pid, address, &value, sizeof(value));
+	return value;
+}
+
+__u64 backend_wait_address(const struct task_state *task, const struct server_symbols *symbols)
+{
+	__u64 base = read_pointer(task, symbols->wait_pointer);
+
+	return base ? base + symbols->wait_offset : 0;
+}
+
+unsigned backend_wait(const struct task_state *task, const struct server_symbols *symbols)
+{
+	__u64 address = task->process.wait_address;
+	__u32 wait_event = 0;
+
+	if (!address)
+		address = backend_wait_address(task, symbols);
+	process_read((pid_t)task->pid, address, &wait_event, sizeof(wait_event));
+	return wait_event ? wait_cause(wait_event) : 0;
+}
+
+bool backend_has_statement(const struct task_state *task, const struct server_symbols *symbols)
+{
+	return read_pointer(task, symbols->query_string) != 0;
+}
+
+bool backend_is_in_transaction(const struct task_state *task, const struct server_symbols *symbols)
+{
+	return !symbols->transaction_owner || read_pointer(task, symbols->transaction_owner);
+}
+
+bool backend_serves_a_client(const struct task_state *task, const struct server_symbols *symbols)
+{
+	bool is_walsender = false;
+
+	if (!read_pointer(task, symbols->message_context))
+		return false;
+	process_read((pid_t)task->pid, symbols->is_walsender, &is_walsender, 1);
+	return !is_walsender;
+}
+
+int backend_client_fd(const struct task_state *task, const struct server_symbols *symbols)
+{
+	int fd = 0;
+
+	process_read((pid_t)task->pid, read_pointer(task, symbols->client_port), &fd, sizeof(fd));
+	return fd;
+}
