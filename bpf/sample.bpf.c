@@ -159,7 +159,7 @@ static __always_inline int count_overflow(enum hardware_event event)
 {
 	struct task_state *task = current_task();
 
-	if (!task || !control.window_opened_at)
+	if (!task || !control.window_opened_at || control.uncounted)
 		return 0;
 	if (task->occupant == OCCUPANT_SERVER)
 		__sync_fetch_and_add(&sampling.overflows[SAMPLE_SERVER][event], 1);

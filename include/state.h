@@ -41,7 +41,8 @@ struct control {
 	__u8 parking_is_idle;	/* --rate: parked time is no part of a transaction */
 	__u8 single_statements; /* every request is a transaction of its own */
 	__u8 script_sleeps;
-	__u8 paused; /* --duty: the scheduler programs are detached */
+	__u8 paused;	/* --duty: the scheduler programs are detached */
+	__u8 uncounted; /* --duty: the ledger leaves this time out, and so must what it divides */
 
 	/* Written by the kernel, rarely. */
 	__u32 postmaster;     /* in the root namespace */

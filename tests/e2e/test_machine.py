@@ -54,6 +54,18 @@ def test_lasting_faults_are_estimated_from_a_sample(pgtrace, pinned):
     assert timed_share + 0.1 < ratio < 2.5
 
 
+def test_duty_counts_faults_by_mapping_only_while_the_ledger_counts(pgtrace, pinned):
+    """Cycles of over 10 ms make each window spend a large share on settling."""
+    script = pinned.script("select pg_sleep(0.01);")
+    trace = pgtrace.run(pinned.pgbench("-f", script, "-C", "-c4", "-j4", "-T3"), "--duty", 10)
+    in_ledger = sum(each["counts"].get("page_faults", 0) for each in trace.records("interval"))
+    record = trace.records("faults")[-1]
+    by_mapping = sum(kind["minor"] + kind["major"] for kind in record["kinds"])
+    assert by_mapping == pytest.approx(in_ledger, rel=0.15)
+    of_the_run = record.get("timed_share", 1) * trace.report["traced_share"]
+    assert trace.report["faults"]["timed_share"] == pytest.approx(of_the_run, rel=0.1)
+
+
 def test_few_descriptors_are_enough_and_the_command_gets_no_more(pgtrace, pinned):
     """A limit of 24 on this machine is what 1,024 is on one with hundreds of CPUs."""
     command = ["sh", "-c", 'echo "limit $(ulimit -n)"; exec "$@"', "sh",

@@ -41,6 +41,20 @@ static void each_call_adds_the_cost_of_its_hook(void **state G_GNUC_UNUSED)
 	assert_close(get_number(json_object_get(report, "tracing_cost"), "percent"), 4.375, 0.01);
 }
 
+static void duty_pays_while_its_windows_settle_too(void **state G_GNUC_UNUSED)
+{
+	struct synthetic *synthetic = synthetic_new();
+	json_auto_t *report = NULL;
+
+	synthetic_interval(synthetic, 1,
+			   "{'times':{'server.cpu':400000000},'counts':{'traced_ns':400000000,"
+			   "'settling_ns':100000000,'transactions':400}}");
+	synthetic_put(synthetic, "tracing_cost", TIMED);
+	synthetic_put(synthetic, "pgbench", "{'tps':1000,'transactions':1000,'clients':1}");
+	report = report_and_free(synthetic_finish(synthetic));
+	assert_close(get_number(json_object_get(report, "tracing_cost"), "percent"), 3.5, 0.01);
+}
+
 static void waiting_does_not_inflate_the_cost(void **state G_GNUC_UNUSED)
 {
 	assert_close(
@@ -60,6 +74,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_busy_core_loses_what_tracing_uses),
 		cmocka_unit_test(each_call_adds_the_cost_of_its_hook),
+		cmocka_unit_test(duty_pays_while_its_windows_settle_too),
 		cmocka_unit_test(waiting_does_not_inflate_the_cost),
 		cmocka_unit_test(an_untimed_run_states_no_figure),
 	};

@@ -15,7 +15,7 @@ void analyse_faults(struct analysis *analysis)
 	const json_t *recorded = json_object_get(record, "kinds");
 	double from_s = get_number_or(record, "from_us", 0) / 1e6;
 	struct ledger *counted;
-	double transactions;
+	double transactions, timed_share;
 	json_t *faults, *rows;
 
 	if (!record)
@@ -23,12 +23,13 @@ void analyse_faults(struct analysis *analysis)
 	counted = ledger_build(analysis->run,
 			       (struct time_range){from_s > 0 ? from_s : -INFINITY, INFINITY});
 	transactions = counted->transactions * counted->traced_share;
+	timed_share = get_number_or(record, "timed_share", 1) * fmin(counted->traced_share, 1);
 	ledger_free(counted);
 
 	faults = child_object(analysis->report, "faults");
 	set_number(faults, "minor_per_tx", sum_of_numbers(recorded, "minor") / transactions);
 	set_number(faults, "major_per_tx", sum_of_numbers(recorded, "major") / transactions);
-	set_number(faults, "timed_share", get_number_or(record, "timed_share", 1));
+	set_number(faults, "timed_share", timed_share);
 	rows = child_array(faults, "kinds");
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
 		const json_t *kind = find_by_id(recorded, kinds[i].id);

@@ -40,6 +40,13 @@ static double cores_in_use(const struct ledger *ledger)
 	       (ledger->window_s * 1e9);
 }
 
+/* Of the time. The ledger has scaled the count up by the traced share. */
+static double attached_share(const struct ledger *ledger)
+{
+	return ledger->traced_share *
+	       (1 + count_or_zero(ledger, "settling_ns") / (ledger->window_s * 1e9));
+}
+
 static const char *describe_method(const struct analysis *analysis, const json_t *record,
 				   double percent)
 {
@@ -62,7 +69,8 @@ void analyse_tracing_cost(struct analysis *analysis)
 	double program_ns =
 		get_number(record, "program_ns") + get_number_or(record, "calls", 0) * hook_ns;
 	double own_cores = get_number(record, "own_cpu_ns") / get_number(record, "elapsed_ns");
-	double program_cores = ledger->traced_share * program_ns / get_number(record, "sampled_ns");
+	double program_cores =
+		attached_share(ledger) * program_ns / get_number(record, "sampled_ns");
 	double percent = 100 * share_that_scales(analysis) * (program_cores + own_cores) /
 			 cores_in_use(ledger);
 	double most_percent;

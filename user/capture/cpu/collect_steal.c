@@ -55,21 +55,30 @@ struct side_sum {
 	double running_ns, stolen_ns;
 };
 
+/* Steal is read for all of an interval. Under --duty, the programs' times cover only a part. */
+static double attached_share(const struct interval_draft *draft)
+{
+	double attached_ns = get_number_or(draft->counts, "traced_ns", 0) +
+			     get_number_or(draft->counts, "settling_ns", 0);
+
+	return attached_ns > 0 ? fmin(attached_ns / (draft->end_ns - draft->start_ns), 1) : 1;
+}
+
 static void add_cpu(struct side_sum sums[SIDE_COUNT], const struct cpu_reading *before,
-		    const struct cpu_reading *after, double wall_ns)
+		    const struct cpu_reading *after, double wall_ns, double attached)
 {
 	struct steal_interval interval = {
 		.wall_ns = wall_ns,
 		.before = before->stat,
 		.after = after->stat,
-		.idle_exit_ns = after->idle_exit_ns - before->idle_exit_ns,
+		.idle_exit_ns = (after->idle_exit_ns - before->idle_exit_ns) / attached,
 	};
 	double running_ns[SIDE_COUNT];
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		running_ns[side] =
 			fmax(0, (int64_t)(after->running_ns[side] - before->running_ns[side]));
-		interval.running_ns += running_ns[side];
+		interval.running_ns += running_ns[side] / attached;
 	}
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		sums[side].running_ns += running_ns[side];
@@ -88,7 +97,8 @@ static void interval(void *state, struct capture *capture, struct interval_draft
 		return;
 	steal->latest = read_cpus(capture->tracer, now_ns);
 	for (int cpu = 0; cpu < tracer_shared(capture->tracer)->cpu_count; cpu++)
-		add_cpu(sums, &before[cpu], &steal->latest[cpu], now_ns - steal->read_at_ns);
+		add_cpu(sums, &before[cpu], &steal->latest[cpu], now_ns - steal->read_at_ns,
+			attached_share(draft));
 	steal->read_at_ns = now_ns;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		draft_add_cpu_share(draft, side, "steal",

@@ -8,9 +8,11 @@ struct ledger_state {
 	struct totals last, now, accrued;
 	__u64 drops[DROP_COUNT];
 	int64_t waited_ns;
-	struct duty *duty; /* NULL when all of the time is traced */
-	int64_t last_ns;   /* when `last` was read; 0 between the windows of --duty */
-	int64_t traced_ns; /* what `accrued` covers */
+	struct duty *duty;	   /* NULL when all of the time is traced */
+	int64_t last_ns;	   /* when `last` was read; 0 between the windows of --duty */
+	int64_t traced_ns;	   /* what `accrued` covers */
+	int64_t settling_since_ns; /* 0 unless a window of --duty is settling */
+	int64_t settling_ns;
 	int64_t all_traced_ns, all_transactions;
 };
 
@@ -84,9 +86,10 @@ static void add_unconnected_time(struct ledger_state *state, struct capture *cap
 	if (!window_includes_connecting(pgbench) || control->drops[DROP_CONNECTION])
 		return;
 	unconnected_ns = pgbench->clients * state->traced_ns - tallies[TALLY_CONNECTED_NS];
-	if (pgbench->reconnects)
-		draft_add_time(draft, pgbench->rate > 0 ? "client.think" : "client.queue",
-			       unconnected_ns);
+	if (pgbench->reconnects && pgbench->rate > 0)
+		draft_add_time(draft, "client.think", unconnected_ns);
+	else if (pgbench->reconnects)
+		draft_add_time(draft, "client.queue", unconnected_ns);
 	else
 		draft_add_time(draft, "connect.others", unconnected_ns - tallies[TALLY_ENDED_NS]);
 	if (!state->duty)
@@ -128,6 +131,10 @@ static void add_accrued(const struct totals *accrued, struct capture *capture,
 static void accrue(struct ledger_state *state, struct capture *capture, int64_t until_ns,
 		   bool has_exited)
 {
+	if (state->settling_since_ns) {
+		state->settling_ns += until_ns - state->settling_since_ns;
+		state->settling_since_ns = until_ns;
+	}
 	if (!state->last_ns)
 		return;
 	totals_read(&state->now, tracer_shared(capture->tracer), until_ns, has_exited);
@@ -151,8 +158,9 @@ static void interval(void *memory, struct capture *capture, struct interval_draf
 	add_drops(state, tracer_shared(capture->tracer)->control, draft);
 	if (state->duty)
 		draft_add_count(draft, "traced_ns", state->traced_ns);
+	draft_add_count(draft, "settling_ns", state->settling_ns);
 	state->accrued = (struct totals){0};
-	state->traced_ns = 0;
+	state->traced_ns = state->settling_ns = 0;
 }
 
 /* With no transaction yet, the time so far is a lower bound. */
@@ -165,16 +173,21 @@ static int64_t cycle_ns(const struct ledger_state *state, const struct capture *
 
 static int64_t switch_duty(void *memory, struct capture *capture)
 {
+	const struct shared_state *shared = tracer_shared(capture->tracer);
 	struct ledger_state *state = memory;
 	int64_t next_ns;
 
 	if (!state->duty)
 		return 0;
 	accrue(state, capture, monotonic_ns(), false);
+	shared->control->uncounted = true;
 	next_ns = duty_step(state->duty, capture, cycle_ns(state, capture));
 	state->last_ns = duty_is_counting(state->duty) ? monotonic_ns() : 0;
-	if (state->last_ns)
-		totals_read(&state->last, tracer_shared(capture->tracer), state->last_ns, false);
+	state->settling_since_ns = duty_is_settling(state->duty) ? monotonic_ns() : 0;
+	if (state->last_ns) {
+		totals_read(&state->last, shared, state->last_ns, false);
+		shared->control->uncounted = false;
+	}
 	return next_ns;
 }
 

@@ -61,6 +61,11 @@ bool duty_is_counting(const struct duty *duty)
 	return duty->phase == DUTY_COUNTING;
 }
 
+bool duty_is_settling(const struct duty *duty)
+{
+	return duty->phase == DUTY_STARTING || duty->phase == DUTY_SETTLING;
+}
+
 static void detach(struct capture *capture)
 {
 	const struct shared_state *shared = tracer_shared(capture->tracer);

@@ -15,3 +15,5 @@ void duty_free(struct duty *duty);
 int64_t duty_step(struct duty *duty, struct capture *capture, int64_t cycle_ns);
 
 bool duty_is_counting(const struct duty *duty);
+/* The programs are attached, but the ledger does not count yet. */
+bool duty_is_settling(const struct duty *duty);
