@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* --duty: walks over the tasks, to learn what no event in a window has told. */
+/* --duty: catches up with what no event in a window has told. */
 #include "off_cpu.h"
 
 /* Another process's wait event cannot be read from here, so user space adds that. */
@@ -65,4 +65,11 @@ int find_backends(struct bpf_iter__task *context)
 	else if (!task->connection && task->process.client_fd)
 		adopt_connection(index, socket_of_descriptor(address, task->process.client_fd));
 	return 0;
+}
+
+/* User space calls this between windows, with a connection's index. */
+SEC("raw_tp")
+int drop_connection(struct bpf_raw_tracepoint_args *context)
+{
+	return close_connection(context->args[0]);
 }

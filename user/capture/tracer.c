@@ -309,6 +309,14 @@ void tracer_visit_tasks(const struct bpf_program *iterator)
 	bpf_link__destroy(link);
 }
 
+void tracer_call(const struct bpf_program *program, uint64_t argument)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, call, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+
+	if (bpf_prog_test_run_opts(bpf_program__fd(program), &call))
+		log_debug("cannot run %s: %s", bpf_program__name(program), g_strerror(errno));
+}
+
 void tracer_stop(struct tracer *tracer)
 {
 	for (guint index = 0; index < tracer->attachments->len; index++)

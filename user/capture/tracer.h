@@ -45,6 +45,8 @@ void tracer_pause(struct tracer *tracer, bool paused);
 
 /* Runs an iterator program once for every task of the host. */
 void tracer_visit_tasks(const struct bpf_program *iterator);
+/* Runs a raw_tp program once, with one argument. */
+void tracer_call(const struct bpf_program *program, uint64_t argument);
 
 /* Makes a cluster recognisable. Call it for every postmaster before pgbench can connect. */
 void tracer_add_server(struct tracer *tracer, const struct server *server);

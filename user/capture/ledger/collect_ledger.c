@@ -43,6 +43,7 @@ static void configure(void *memory G_GNUC_UNUSED, struct capture *capture)
 
 	bpf_program__set_autoload(skeleton->progs.catch_up, capture->traced_share < 1);
 	bpf_program__set_autoload(skeleton->progs.find_backends, capture->traced_share < 1);
+	bpf_program__set_autoload(skeleton->progs.drop_connection, capture->traced_share < 1);
 }
 
 /* The causes count from the window's start by themselves; what the machine did before does not. */

@@ -3,6 +3,28 @@
 #include "capture/kernel/shared.h"
 #include "capture/ledger/backend_memory.h"
 
+/*
+ * Only its backend's exit closes a Unix connection. One that a window left without a backend may
+ * have ended since, and the kernel soon gives the addresses of its sockets to another.
+ */
+static void drop_unpaired_connections(const struct tracer *tracer)
+{
+	const struct shared_state *shared = tracer_shared(tracer);
+
+	FOR_EACH_CONNECTION(shared, connection) {
+		struct task_state *thread = &shared->tasks[connection->thread];
+		bool is_unix = connection->opener || !connection->client_socket;
+
+		if (connection->phase == CONNECTION_FREE || connection->backend ||
+		    !connection->thread || !is_unix)
+			continue;
+		if (thread->occupant == OCCUPANT_CLIENT)
+			thread->thread.connecting = 0;
+		tracer_call(tracer_skeleton(tracer)->progs.drop_connection,
+			    (uint64_t)(connection - shared->connections));
+	}
+}
+
 /* Returns whether it found any. */
 static bool find_client_descriptors(const struct shared_state *shared)
 {
@@ -52,6 +74,7 @@ void missed_connections_follow(const struct capture *capture, bool is_first_wind
 
 	if (capture->pgbench && !capture->pgbench->reconnects)
 		return;
+	drop_unpaired_connections(capture->tracer);
 	/* Later processes are followed from their fork. */
 	if (is_first_window && capture->watched_pid)
 		tracer_visit_tasks(finder);
