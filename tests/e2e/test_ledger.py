@@ -139,8 +139,25 @@ def test_work_between_the_sends_of_one_result_is_the_servers(pgtrace, cluster):
     assert trace.report["counts"]["round_trips_per_tx"] == pytest.approx(1, abs=0.25)
 
 
+ONE_SLOW_CLIENT = "select pg_sleep(case :client_id when 0 then 0.1 else 0 end);"
+
+
 def test_clients_that_finish_early_are_not_charged_to_the_server(pgtrace, cluster):
-    script = "select pg_sleep(case :client_id when 0 then 0.1 else 0 end);"
-    trace = pgtrace.run(cluster.pgbench("-c4", "-t10", "-f", cluster.script(script)))
+    trace = pgtrace.run(cluster.pgbench("-c4", "-t10", "-f", cluster.script(ONE_SLOW_CLIENT)))
     assert trace.share("client.finished") > 0.5, trace
     assert trace.us("server.wait.timeout.pgsleep") > 0.9 * 100_000 / 4, trace
+
+
+@pytest.mark.parametrize("threads, options", [(1, []), (2, []), (4, []), (4, ["--duty", 30])])
+def test_reconnecting_clients_that_finish_early_do_not_queue(pgtrace, cluster, threads, options):
+    script = cluster.script(ONE_SLOW_CLIENT)
+    command = cluster.pgbench("-C", "-c4", "-j", threads, "-t25", "-f", script)
+    trace = pgtrace.run(command, *options)
+    assert trace.share("client.finished") > 0.3, trace
+
+
+@pytest.mark.parametrize("protocol", ["simple", "prepared"])
+def test_reconnecting_clients_that_share_a_thread_do_queue(pgtrace, cluster, protocol):
+    trace = pgtrace.run(cluster.pgbench("-C", "-S", "-c8", "-M", protocol, "-T2"))
+    assert trace.share("client.queue") > 0.5, trace
+    assert trace.share("client.finished") < 0.05, trace

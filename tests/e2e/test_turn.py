@@ -97,6 +97,15 @@ def test_duty_names_a_stall_of_a_connection_opened_in_a_gap(pgtrace, cluster, tr
     assert trace.share("client.queue") < 0.2, trace
 
 
+@pytest.mark.parametrize("threads", [1, 4])
+def test_duty_does_not_blame_pgbench_for_connecting_that_it_missed(pgtrace, new_cluster, threads):
+    cluster = new_cluster()
+    cluster.sql("alter system set pre_auth_delay = 1")
+    cluster.sql("select pg_reload_conf()")
+    trace = pgtrace.run(cluster.pgbench("-S", "-C", "-c4", "-j", threads, "-T4"), "--duty", 30)
+    assert trace.share("client") < (4 - threads) / 4 + 0.1, trace
+
+
 def test_duty_names_a_throttling_that_began_before_a_window(pgtrace, new_cluster):
     cluster = new_cluster()
     with rig.CpuQuota(cluster, 10):

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "capture/ledger/cause_ids.h"
 #include "capture/ledger/duty.h"
+#include "capture/ledger/finished_clients.h"
 #include "capture/ledger/totals.h"
 
 struct ledger_state {
@@ -11,9 +12,12 @@ struct ledger_state {
 	struct duty *duty;	   /* NULL when all of the time is traced */
 	int64_t last_ns;	   /* when `last` was read; 0 between the windows of --duty */
 	int64_t traced_ns;	   /* what `accrued` covers */
+	int finished;		   /* clients under -C, as of `last` */
+	int64_t finished_ns;	   /* theirs in `traced_ns`, at most */
 	int64_t settling_since_ns; /* 0 unless a window of --duty is settling */
 	int64_t settling_ns;
 	int64_t all_traced_ns, all_transactions;
+	int64_t all_unexplained_ns, all_room_ns, all_queued_ns; /* see possible_queueing() */
 };
 
 static const char *const tally_names[TALLY_COUNT] = {
@@ -70,6 +74,36 @@ static void window_opened(void *memory, struct capture *capture)
 	state->last.tallies[TALLY_CLIENT_CPU_NS] -= running_on_turn_ns(now, CAUSE_CLIENT);
 }
 
+/*
+ * A window of --duty misses connection attempts that outlast it, or began before it. Each thread
+ * serves one client, so only the others can have queued: any more time stays unaccounted.
+ */
+static int64_t possible_queueing(struct ledger_state *state, const struct pgbench_options *pgbench,
+				 int64_t unexplained_ns)
+{
+	int64_t before_ns = state->all_queued_ns;
+
+	state->all_room_ns += MAX(pgbench->clients - pgbench->threads, 0) * state->traced_ns -
+			      state->accrued.cause_ns[CAUSE_QUEUE];
+	state->all_unexplained_ns += unexplained_ns;
+	state->all_queued_ns = MAX(MIN(state->all_unexplained_ns, state->all_room_ns), 0);
+	return state->all_queued_ns - before_ns;
+}
+
+/* Either may be negative, in an interval that corrects the one before. */
+static void add_time_between_connections(struct ledger_state *state,
+					 const struct pgbench_options *pgbench,
+					 struct interval_draft *draft, int64_t unconnected_ns)
+{
+	int64_t finished_ns =
+		CLAMP(state->finished_ns, MIN(unconnected_ns, 0), MAX(unconnected_ns, 0));
+	int64_t rest_ns = unconnected_ns - finished_ns;
+
+	draft_add_time(draft, "client.finished", finished_ns);
+	draft_add_time(draft, "client.queue",
+		       state->duty ? possible_queueing(state, pgbench, rest_ns) : rest_ns);
+}
+
 /* The kernel follows connections. What a client without one is doing depends on the run. */
 static void add_unconnected_time(struct ledger_state *state, struct capture *capture,
 				 struct interval_draft *draft)
@@ -90,7 +124,7 @@ static void add_unconnected_time(struct ledger_state *state, struct capture *cap
 	if (pgbench->reconnects && pgbench->rate > 0)
 		draft_add_time(draft, "client.think", unconnected_ns);
 	else if (pgbench->reconnects)
-		draft_add_time(draft, "client.queue", unconnected_ns);
+		add_time_between_connections(state, pgbench, draft, unconnected_ns);
 	else
 		draft_add_time(draft, "connect.others", unconnected_ns - tallies[TALLY_ENDED_NS]);
 	if (!state->duty)
@@ -129,6 +163,18 @@ static void add_accrued(const struct totals *accrued, struct capture *capture,
 				running_on_turn_ns(accrued, CAUSE_SERVER));
 }
 
+/* A client that has just finished may have queued first, unless it had a thread to itself. */
+static void accrue_finished(struct ledger_state *state, const struct capture *capture, int64_t ns)
+{
+	const struct pgbench_options *pgbench = capture->pgbench;
+	int before = state->finished;
+
+	if (!pgbench || !pgbench->reconnects)
+		return;
+	state->finished = capture->window_end_ns ? pgbench->clients : finished_clients(capture);
+	state->finished_ns += ns * (pgbench->threads < pgbench->clients ? before : state->finished);
+}
+
 static void accrue(struct ledger_state *state, struct capture *capture, int64_t until_ns,
 		   bool has_exited)
 {
@@ -142,6 +188,7 @@ static void accrue(struct ledger_state *state, struct capture *capture, int64_t 
 	totals_add_change(&state->accrued, &state->last, &state->now);
 	state->all_transactions +=
 		state->now.tallies[TALLY_TRANSACTIONS] - state->last.tallies[TALLY_TRANSACTIONS];
+	accrue_finished(state, capture, until_ns - state->last_ns);
 	state->all_traced_ns += until_ns - state->last_ns;
 	state->traced_ns += until_ns - state->last_ns;
 	state->last = state->now;
@@ -161,7 +208,7 @@ static void interval(void *memory, struct capture *capture, struct interval_draf
 		draft_add_count(draft, "traced_ns", state->traced_ns);
 	draft_add_count(draft, "settling_ns", state->settling_ns);
 	state->accrued = (struct totals){0};
-	state->traced_ns = state->settling_ns = 0;
+	state->traced_ns = state->finished_ns = state->settling_ns = 0;
 }
 
 /* With no transaction yet, the time so far is a lower bound. */

@@ -55,12 +55,12 @@ void window_start_forget(const struct capture *capture, int64_t now_ns)
 
 static bool has_unseen_tasks(const struct shared_state *shared)
 {
-	FOR_EACH_CONNECTION(shared, connection) {
-		unsigned thread = connection->thread, backend = connection->backend;
+	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
+		const struct task_state *task = &shared->tasks[index];
 
-		if (connection->phase == CONNECTION_RUNNING &&
-		    ((thread && shared->tasks[thread].phase == TASK_UNKNOWN) ||
-		     (backend && shared->tasks[backend].phase == TASK_UNKNOWN)))
+		if (task->pid && task->phase == TASK_UNKNOWN &&
+		    (task->occupant == OCCUPANT_CLIENT ||
+		     shared->connections[task->connection].phase == CONNECTION_RUNNING))
 			return true;
 	}
 	return false;
