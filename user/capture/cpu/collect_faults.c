@@ -80,8 +80,10 @@ static void time_faults(struct tracer *tracer, bool on)
 
 	for (size_t index = 0; index < count; index++)
 		tracer_use_program(tracer, ends_first[on ? index : count - 1 - index], on);
-	for (unsigned index = 1; !on && index <= shared->control->highest_task; index++)
-		shared->tasks[index].fault_since = 0;
+	if (!on) {
+		FOR_EACH_TASK(shared, task)
+			task->fault_since = 0;
+	}
 }
 
 static void start(void *state G_GNUC_UNUSED, struct capture *capture)

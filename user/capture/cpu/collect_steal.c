@@ -91,6 +91,7 @@ static void interval(void *state, struct capture *capture, struct interval_draft
 	struct steal_state *steal = state;
 	g_autofree struct cpu_reading *before = steal->latest;
 	struct side_sum sums[SIDE_COUNT] = {0};
+	double attached = attached_share(draft);
 	int64_t now_ns = monotonic_ns();
 
 	if (!before)
@@ -98,7 +99,7 @@ static void interval(void *state, struct capture *capture, struct interval_draft
 	steal->latest = read_cpus(capture->tracer, now_ns);
 	for (int cpu = 0; cpu < tracer_shared(capture->tracer)->cpu_count; cpu++)
 		add_cpu(sums, &before[cpu], &steal->latest[cpu], now_ns - steal->read_at_ns,
-			attached_share(draft));
+			attached);
 	steal->read_at_ns = now_ns;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		draft_add_cpu_share(draft, side, "steal",

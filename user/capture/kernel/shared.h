@@ -27,6 +27,10 @@ const struct shared_state *tracer_shared(const struct tracer *tracer);
 	for (struct connection *each = (shared)->connections + 1;                                  \
 	     (each) <= (shared)->connections + (shared)->control->highest_connection; (each)++)
 
+#define FOR_EACH_TASK(shared, each)                                                                \
+	for (struct task_state *each = (shared)->tasks + 1;                                        \
+	     (each) <= (shared)->tasks + (shared)->control->highest_task; (each)++)
+
 #define FOR_EACH_CPU(shared, each)                                                                 \
 	for (struct cpu_state *each = (shared)->cpus;                                              \
 	     (each) < (shared)->cpus + (shared)->cpu_count; (each)++)

@@ -72,9 +72,9 @@ static void detach(struct capture *capture)
 
 	tracer_pause(capture->tracer, true);
 	/* Or a thread's next connection would count all the time since as its client's. */
-	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
-		if (shared->tasks[index].occupant == OCCUPANT_CLIENT)
-			shared->tasks[index].thread.served_at = 0;
+	FOR_EACH_TASK(shared, task) {
+		if (task->occupant == OCCUPANT_CLIENT)
+			task->thread.served_at = 0;
 	}
 	FOR_EACH_CPU(shared, cpu) {
 		__u64 now = monotonic_ns();

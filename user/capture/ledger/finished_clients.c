@@ -54,13 +54,13 @@ static int most_clients_left(const struct capture *capture)
 		load->is_connecting |= phase == CONNECTION_STARTING || phase == CONNECTION_READY;
 	}
 	left = loads[0].connected; /* opened between the windows of --duty, by any thread */
-	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
-		const struct task_state *task = &shared->tasks[index];
+	FOR_EACH_TASK(shared, task) {
+		const struct thread_load *load = &loads[task - shared->tasks];
 
 		if (!task->pid || task->occupant != OCCUPANT_CLIENT)
 			continue;
-		left += has_nobody_to_connect(capture, task, &loads[index]) && task->since < scan_ns
-				? MIN(loads[index].connected, per_thread)
+		left += has_nobody_to_connect(capture, task, load) && task->since < scan_ns
+				? MIN(load->connected, per_thread)
 				: per_thread;
 	}
 	return left;

@@ -31,8 +31,7 @@ static bool find_client_descriptors(const struct shared_state *shared)
 	const struct server_symbols *symbols = &shared->control->symbols;
 	bool found = false;
 
-	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
-		struct task_state *task = &shared->tasks[index];
+	FOR_EACH_TASK(shared, task) {
 		__u32 pid = task->pid;
 		int fd;
 

@@ -33,8 +33,8 @@ void window_start_forget(const struct capture *capture, int64_t now_ns)
 	const struct shared_state *shared = tracer_shared(capture->tracer);
 	__u64 now = (__u64)now_ns;
 
-	for (unsigned index = 1; index <= shared->control->highest_task; index++)
-		forget_task_state(&shared->tasks[index], now);
+	FOR_EACH_TASK(shared, task)
+		forget_task_state(task, now);
 	FOR_EACH_CONNECTION(shared, connection) {
 		/* Its first request may have gone unseen. */
 		if (!connection->is_setup)
@@ -55,9 +55,7 @@ void window_start_forget(const struct capture *capture, int64_t now_ns)
 
 static bool has_unseen_tasks(const struct shared_state *shared)
 {
-	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
-		const struct task_state *task = &shared->tasks[index];
-
+	FOR_EACH_TASK(shared, task) {
 		if (task->pid && task->phase == TASK_UNKNOWN &&
 		    (task->occupant == OCCUPANT_CLIENT ||
 		     shared->connections[task->connection].phase == CONNECTION_RUNNING))
@@ -75,8 +73,7 @@ static bool is_stopped(const struct task_state *backend)
 /* Of every server process: one that is no part of the benchmark may hold a lock. */
 static void name_sleeps(const struct shared_state *shared, __u64 forgot_at)
 {
-	for (unsigned index = 1; index <= shared->control->highest_task; index++) {
-		struct task_state *task = &shared->tasks[index];
+	FOR_EACH_TASK(shared, task) {
 		__u16 by_system_call = task->sleep_cause, wait;
 
 		if (!task->pid || task->occupant == OCCUPANT_CLIENT || task->phase != TASK_ASLEEP ||
